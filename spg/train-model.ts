@@ -1,7 +1,8 @@
 // Trains a whole model: the twin's networks, and then the cheat detector, which builds on them.
 // If nothing in a labelled recording is predicted, the model's version holds only a detector.
-import { InputError } from '../aif/sdk/index.js';
-import { type ModelFiles, prepareModelFolder, saveModel } from '../aif/sdk/tools.js';
+import { InputError, openModel } from '../aif/sdk/index.js';
+import { type ModelFiles, openResource, prepareModelFolder, saveModel } from '../aif/sdk/tools.js';
+import { DETECTOR_FILE, type DetectorManifest, readDetectorManifest } from './anticheat/manifest.js';
 import { withVerdicts } from './anticheat/moderator-verdicts.js';
 import { type LabelSplit, splitByLabel } from './anticheat/training/label-split.js';
 import { DEFAULT_FALSE_ALARM_HOURS } from './anticheat/training/threshold.js';
@@ -14,6 +15,7 @@ import { sum } from './statistics.js';
 import { type Backend, type BackendChoice, selectBackend } from './twin/layers/backend.js';
 import { loadNetworks } from './twin/layers/load-networks.js';
 import { MANIFEST_FILE, weightsFile, type WeightsName } from './twin/model-files/manifest.js';
+import { checkFit, hasPart } from './twin/model-files/model-part.js';
 import { auditCost } from './twin/training/audit/train-audit-networks.js';
 import {
   hasPredictedColumns,
@@ -23,6 +25,14 @@ import {
 } from './twin/training/data/prepare.js';
 import { computeTwinMetrics, type TwinMetrics } from './twin/training/metrics.js';
 import { type TrainedTwin, trainNetworks } from './twin/training/train-networks.js';
+import {
+  type CatchUp,
+  describeCatchUp,
+  type EarlierModel,
+  extendProfile,
+  inColumnOrderOf,
+  readEarlierModel,
+} from './twin/training/warm-start/earlier-model.js';
 import { InlineTwin } from './twin/twin.js';
 
 export interface TrainOptions {
@@ -30,6 +40,8 @@ export interface TrainOptions {
   source: string;
   /** The model folder, which gets a new version. */
   model: string;
+  /** A model of the same game to go on from, as after a patch. It may be the folder `model` itself. */
+  from?: string;
   /** The time to take, in minutes. By default it is 2, or with `samples` as long as those need. */
   minutes?: number;
   /** Ends training after this many samples. An earlier result's `samples` gives its model again, byte for byte. */
@@ -59,6 +71,8 @@ export interface TrainResult {
   version: string;
   /** The version that was current before, which stays in the folder. */
   previous?: string;
+  /** With `from`: what training went on from, and what the new play added and lacked. */
+  from?: CatchUp;
   /** The TensorFlow.js backend that trained the model. A model from either runs on both. */
   backend: Backend['name'];
   /** How long training took, including reading the source. */
@@ -112,6 +126,32 @@ function checkGame({ name, layout }: Recording, game: Layout): void {
     throw new InputError(`${name}: is of another game: ${difference}. Give its own game, or none.`);
 }
 
+/** The model to go on from, with its cheat detector if it has one. */
+async function openEarlier(path: string): Promise<EarlierModel & { detector?: DetectorManifest }> {
+  const folder = await openResource(path);
+  const twin = await readEarlierModel(folder);
+  const stored = await openModel(folder);
+  return hasPart(folder, stored, DETECTOR_FILE)
+    ? { ...twin, detector: await readDetectorManifest(stored) }
+    : twin;
+}
+
+/** The detector is measured on the new play alone, so it may lack a layer that the earlier one had. */
+function warnOfLostLayers(
+  earlier: DetectorManifest,
+  figures: DetectorFigures | undefined,
+  warn: (message: string) => void,
+): void {
+  if (earlier.twin && !figures?.twin)
+    warn(
+      'the new play is too little for a cheat detector, and the earlier one is not kept. Give it some minutes of honest play.',
+    );
+  if (earlier.labels && !figures?.labels)
+    warn(
+      'the earlier classifier of labelled cheats is not kept. To train one again, add labelled play to the new play.',
+    );
+}
+
 function twinFiles({ manifest, weights }: TrainedTwin): ModelFiles {
   const files: ModelFiles = { [MANIFEST_FILE]: `${JSON.stringify(manifest, null, 2)}\n` };
   for (const [name, { buffer, byteOffset, byteLength }] of Object.entries(weights))
@@ -123,6 +163,7 @@ async function trainOn(
   source: Recording,
   options: TrainOptions & Required<Pick<TrainOptions, 'nowMs' | 'onWarning'>>,
   startMs: number,
+  from: Awaited<ReturnType<typeof openEarlier>> | undefined,
 ): Promise<TrainResult> {
   const { model, seed = 1, falseAlarmHours = DEFAULT_FALSE_ALARM_HOURS, signal, nowMs, onWarning } = options;
   const maxSamples = options.samples ?? Infinity;
@@ -130,7 +171,10 @@ async function trainOn(
   const { layout } = source;
   if (options.gameLayout) checkGame(source, options.gameLayout);
   const play = await selectTrainingPlay(source, onWarning);
-  const dataset = await prepareDataset({ ...source, matches: play.honest }, { seed, onWarning });
+  const dataset = await prepareDataset(
+    { ...source, matches: play.honest },
+    { seed, onWarning, extendProfile: from && ((measured) => extendProfile(from, measured)) },
+  );
   const previous = (await prepareModelFolder(model)).at(-1);
   const backend = await selectBackend(options.backend ?? 'auto');
   options.onBackend?.(backend);
@@ -155,7 +199,7 @@ async function trainOn(
     ? await trainNetworks(
         layout,
         dataset,
-        { seed, backend: backend.name, isForAudits: wantsDetector, signal },
+        { seed, backend: backend.name, isForAudits: wantsDetector, from, signal },
         schedule,
       )
     : undefined;
@@ -171,12 +215,14 @@ async function trainOn(
   twin?.close();
   if (!trained && !detector?.figures) throw nothingToPredictError(source.name);
 
+  if (from?.detector && wantsDetector) warnOfLostLayers(from.detector, detector?.figures, onWarning);
   const version = await saveModel(model, { ...(trained && twinFiles(trained)), ...detector?.files });
   const figures = trained && computeTwinMetrics(trained.manifest);
   return {
     model,
     version,
     previous: previous === version ? undefined : previous,
+    from: from && describeCatchUp(from, dataset.profile),
     backend: backend.name,
     seconds: (nowMs() - startMs) / 1000,
     samples,
@@ -191,10 +237,13 @@ async function trainOn(
 export async function trainTwin(options: TrainOptions): Promise<TrainResult> {
   const { signal, nowMs = () => performance.now(), onWarning = () => {} } = options;
   const startMs = nowMs();
+  const from = options.from === undefined ? undefined : await openEarlier(options.from);
   const source = await openSource(options.source, { signal, onWarning });
   try {
     const labelled = options.verdicts ? await withVerdicts(source, options.verdicts, onWarning) : source;
-    return await trainOn(labelled, { ...options, nowMs, onWarning }, startMs);
+    if (from) checkFit(from, from.manifest.layout, source.layout);
+    const play = from ? inColumnOrderOf(from.manifest.layout, labelled) : labelled;
+    return await trainOn(play, { ...options, nowMs, onWarning }, startMs, from);
   } finally {
     await source.close();
   }

@@ -58,7 +58,9 @@ export class Detector {
     readonly twin: InlineTwin | undefined,
   ) {
     const { layout, outline, cadence, twin: twinLayer, labels } = manifest;
-    this.filter = new EvidenceFilter(twin?.format ?? new RowFormat(layout, outline), cadence);
+    // After `aif train --from`, the twin may know categories that the detector has not seen.
+    const format = twin && !outline.absent ? twin.format : new RowFormat(layout, outline);
+    this.filter = new EvidenceFilter(format, cadence);
     this.signalSet = twinLayer && twin ? new SignalSet(this.filter, twin, twinLayer) : undefined;
     this.baselines = this.signalSet?.signals.map(({ name }) => twinLayer!.norms[name]) ?? [];
     this.windows = labels ? new WindowFeatures(this.filter, labels.switches) : undefined;

@@ -22,6 +22,8 @@ const HELD_OUT: Record<TwinMetrics['heldOut'], string> = {
   ends: "the end of each player's rows, held out of training",
 };
 
+const MAX_NAMED_VALUES = 3;
+
 function describeModels(models: TrainResult['models'], gaps: TwinMetrics['gaps']): string[] {
   const hasMotion = gaps.length > 0;
   return AI_NAMES.flatMap((name) => {
@@ -90,11 +92,32 @@ function describeDetector(figures: NonNullable<TrainResult['detector']>): string
   return lines;
 }
 
+function listValues(byColumn: Record<string, string[]>): string {
+  const lists = Object.entries(byColumn).map(([column, values]) => {
+    const named = values.slice(0, MAX_NAMED_VALUES).map((value) => `"${value}"`);
+    const rest = values.length - named.length;
+    return `${named.join(', ')}${rest > 0 ? ` and ${rest} more` : ''} in ${column}`;
+  });
+  return printable(lists.join('; '));
+}
+
+function describeCatchUp(
+  { version, added, absent }: NonNullable<TrainResult['from']>,
+  hasDetector: boolean,
+): string[] {
+  const lines = [`Went on from version ${version}.`];
+  if (Object.keys(added).length > 0) lines.push(`  New values: ${listValues(added)}`);
+  if (hasDetector && Object.keys(absent).length > 0)
+    lines.push(`  Not in the new play, so the cheat detector will not judge them: ${listValues(absent)}`);
+  return lines;
+}
+
 /** What `aif train` prints at its end. */
 export function describeTraining({
   model,
   version,
   previous,
+  from,
   backend,
   seconds,
   samples,
@@ -102,6 +125,7 @@ export function describeTraining({
   detector,
 }: TrainResult): string {
   const lines = [
+    ...(from ? describeCatchUp(from, detector !== undefined) : []),
     ...(forecast ? describeTwin(forecast) : []),
     ...(detector ? describeDetector(detector) : []),
     `Saved version ${version} in ${model} (${backend}, ${seconds.toFixed(0)} s, ${samples} samples)`,

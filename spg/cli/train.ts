@@ -69,6 +69,10 @@ export function trainCommand(games: Games): Command {
     )
     .requiredOption('--model <dir>', 'the model folder, which gets a new version')
     .option(
+      '--from <model>',
+      'go on from this model of the same game, to catch up with a patch from a few minutes of new play',
+    )
+    .option(
       '--minutes <n>',
       'the time to take. Reading the source and setting up count towards it, and are never cut short (default: 2, or what --samples need)',
       parseMinutes,

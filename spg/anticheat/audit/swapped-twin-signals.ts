@@ -24,8 +24,9 @@ export class SwappedTwinSignals {
     private readonly detector: Detector,
     private readonly twin: SwappedTwin,
   ) {
-    const own = detector.twin;
-    this.affected = own ? [...new Set(twin.swapped.flatMap((name) => signalsOfAim(own, name)))] : [];
+    const { twin: own, manifest } = detector;
+    const dependent = own ? twin.swapped.flatMap((name) => signalsOfAim(own, name)) : [];
+    this.affected = [...new Set(dependent)].filter((name) => manifest.twin?.norms[name]);
   }
 
   async measure(blocks: Block[]): Promise<SignalSums[]> {

@@ -21,7 +21,12 @@ export function bagOf(packedToken: number): number {
 interface Categorical {
   index: Expression;
   size: number;
+  /** What an index stands for, in words that stay the same when a vocabulary grows. */
+  keyOf: (index: number) => string;
 }
+
+/** The key of a category that is hidden, empty or unseen. */
+export const UNKNOWN_KEY = 'unknown';
 
 export interface TokenFeature extends Categorical {
   name: string;
@@ -49,7 +54,11 @@ function category(
   const { length } = format.profile.vocabularies[column]!;
   const isSided = view.mirror?.sided.includes(column) ?? false;
   const index = window.code(column, row).add(isSided ? isMirrored.mul(length).add(1) : 1);
-  return { index: index.orElse(0), size: 1 + length * (isSided ? 2 : 1) };
+  const keyOf = (at: number): string => {
+    if (at === 0) return UNKNOWN_KEY;
+    return at > length ? `mirrored ${at - length}` : String(at);
+  };
+  return { index: index.orElse(0), size: 1 + length * (isSided ? 2 : 1), keyOf };
 }
 
 /** The bucket of how long a column has had its value. */
@@ -59,18 +68,22 @@ function ageBucket({ own, format }: EgoScene, column: number): Categorical {
   const logarithmic = apply('log', steps.div(exact * (1 - TIE_MARGIN)))
     .mul(perDoubling / Math.LN2)
     .add(exact);
-  return { index: min(count - 1, floor(where(steps.less(exact), steps, logarithmic))), size: count };
+  return {
+    index: min(count - 1, floor(where(steps.less(exact), steps, logarithmic))),
+    size: count,
+    keyOf: String,
+  };
 }
 
 /** The bucket of a standardised position. Buckets are finest near the centre of the map. */
 function placeBucket(place: Expression): Categorical {
   const { perSpread, eachWay } = PLACE_BUCKETS;
   const bucket = floor(apply('asinh', place).mul(perSpread));
-  return { index: max(0, min(2 * eachWay - 1, bucket.add(eachWay))), size: 2 * eachWay };
+  return { index: max(0, min(2 * eachWay - 1, bucket.add(eachWay))), size: 2 * eachWay, keyOf: String };
 }
 
-function omitUnknown({ index, size }: Categorical): Categorical {
-  return { index: where(index.greater(0), index, NaN), size };
+function omitUnknown({ index, ...rest }: Categorical): Categorical {
+  return { index: where(index.greater(0), index, NaN), ...rest };
 }
 
 /** With no second part, the token is stored among the crosses, so that only the motion network gets it. */
@@ -79,6 +92,7 @@ function cross(first: Categorical, second?: Categorical): Categorical & Pick<Tok
   return {
     index: first.index.mul(second.size).add(second.index),
     size: first.size * second.size,
+    keyOf: (at) => `${first.keyOf(Math.floor(at / second.size))}, ${second.keyOf(at % second.size)}`,
     secondSize: second.size,
   };
 }
@@ -89,9 +103,9 @@ export function* tokenFeatures(ego: EgoScene): Generator<TokenFeature> {
     .filter(({ kind }) => kind === 'category')
     .map((spec) => {
       const isHidden = chance(spec.owner ? HIDDEN_SHARE.predicted : HIDDEN_SHARE.context);
-      const withDropout = ({ index, size }: Categorical): Categorical => ({
+      const withDropout = ({ index, ...rest }: Categorical): Categorical => ({
         index: where(isHidden, 0, index),
-        size,
+        ...rest,
       });
       const current = withDropout(category(ego, own, spec.at, 0));
       const previous = withDropout(category(ego, own, spec.at, own.rowBeforeChange(spec.at)));
@@ -114,7 +128,11 @@ export function* tokenFeatures(ego: EgoScene): Generator<TokenFeature> {
   const mainCategory = largestFirst.find(({ owner }) => owner);
   if (mainCategory) {
     const { name, at, current } = mainCategory;
-    const coarseAge = { index: floor(ageBucket(ego, at).index.div(2)), size: AGE_BUCKETS.count / 2 };
+    const coarseAge = {
+      index: floor(ageBucket(ego, at).index.div(2)),
+      size: AGE_BUCKETS.count / 2,
+      keyOf: String,
+    };
     yield {
       name: `value of ${name} with its age`,
       bag: Bag.current,
@@ -129,7 +147,7 @@ export function* tokenFeatures(ego: EgoScene): Generator<TokenFeature> {
   }
   if (!view.hasOthers) return;
   for (const { name, at } of categories) {
-    const { index, size } = category(ego, nearest, at, 0);
-    yield { name: `other's ${name}`, bag: Bag.others, index: where(ego.hasOther, index, NaN), size };
+    const { index, ...rest } = category(ego, nearest, at, 0);
+    yield { name: `other's ${name}`, bag: Bag.others, index: where(ego.hasOther, index, NaN), ...rest };
   }
 }

@@ -8,8 +8,13 @@ export interface DataProfile {
   spacing: number;
   /** A move faster than this, in units a tick, is a teleport. Null if that speed is unknown. */
   teleportSpeed: number | null;
-  /** For each column, the categories that the networks know, commonest first. */
+  /** For each column, the categories that the networks know, commonest first. Later training adds its own at the end. */
   vocabularies: string[][];
+  /**
+   * For each column, the codes that came from an earlier model and that the training data lacks. Only a cheat
+   * detector's profile has them: its tables were measured without these categories, so to it they are unseen.
+   */
+  absent?: number[][];
 }
 
 /** Flags are packed into a row's cells, and JavaScript's bitwise operators work on signed 32-bit integers. */
@@ -30,6 +35,8 @@ export class RowFormat {
   readonly inputCount: number;
   /** How many cells a row takes, with its flags. */
   readonly width: number;
+  /** For each column, whether each code of its vocabulary is in the training data. */
+  readonly isSeen: boolean[][];
   private readonly codes: Map<string, number>[];
 
   /** With no profile, the format is that of a game that has no model. */
@@ -44,6 +51,9 @@ export class RowFormat {
     this.timing = computeTimeScales(layout.tickRate, this.profile.spacing);
     this.inputCount = Object.keys(layout.inputs).length;
     this.width = this.columns.length + Math.ceil((this.columns.length + 1) / FLAGS_PER_CELL);
+    this.isSeen = this.profile.vocabularies.map((texts, column) =>
+      texts.map((_, code) => !profile?.absent?.[column]?.includes(code)),
+    );
     this.codes = this.profile.vocabularies.map((texts) => new Map(texts.map((text, at) => [text, at])));
   }
 

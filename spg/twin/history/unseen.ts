@@ -21,8 +21,9 @@ export function hasUnseen(format: RowFormat, track: Track, row: number): boolean
   return false;
 }
 
-function isUnseen({ width, profile }: RowFormat, { cells }: Track, row: number, column: number): boolean {
-  return cells[row * width + column]! >= profile.vocabularies[column]!.length;
+function isUnseen({ width, isSeen }: RowFormat, { cells }: Track, row: number, column: number): boolean {
+  const code = cells[row * width + column]!;
+  return code >= 0 && !isSeen[column]![code];
 }
 
 /** Adds a count to a list of them. Returns whether the value is new to the list. */

@@ -51,13 +51,26 @@ function fingerprintTrack(format: RowFormat, track: Track, stride: number, unit:
   return { stride, samples: samples.join(' ') };
 }
 
-export function computeFingerprints(format: RowFormat, tracks: Track[]): Fingerprints {
+/** The fingerprints of an `earlier` model's play are kept, and the new ones take their unit. */
+export function computeFingerprints(
+  format: RowFormat,
+  tracks: Track[],
+  earlier?: Fingerprints | null,
+): Fingerprints {
   const rows = sum(tracks.map(({ length }) => length));
-  const unit = medianStep(format, tracks, rows) * UNIT_SHARE[format.axes.length > 0 ? 'positions' : 'others'];
+  const unit =
+    earlier?.unit ??
+    medianStep(format, tracks, rows) * UNIT_SHARE[format.axes.length > 0 ? 'positions' : 'others'];
   const maxStride = Math.max(SAMPLES.minStride, Math.ceil(rows / SAMPLES.targetTotal));
   const fingerprints = tracks.map((track) => {
     const stride = Math.min(maxStride, Math.ceil(track.length / SAMPLES.minPerTrack));
     return fingerprintTrack(format, track, stride, unit);
   });
-  return { unit, rounding: maxRoundingError(format, tracks) / unit, tracks: fingerprints };
+  const kept = earlier?.tracks ?? [];
+  const known = new Set(kept.map(({ samples }) => samples));
+  return {
+    unit,
+    rounding: Math.max(earlier?.rounding ?? 0, maxRoundingError(format, tracks) / unit),
+    tracks: [...kept, ...fingerprints.filter(({ samples }) => !known.has(samples))],
+  };
 }

@@ -84,6 +84,8 @@ export interface TwinManifest {
     backend: string;
     /** The value of `--samples` that trains this model again. */
     samples: number;
+    /** The version of the model that training went on from, if any. */
+    from?: string;
     /** How many rows were used, for training and validation together. */
     rows: number;
     /** What was held out for validation: whole matches, whole players, or the end of each player's rows. */

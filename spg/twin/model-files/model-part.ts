@@ -13,7 +13,7 @@ export async function readFloats(stored: StoredModel, file: string): Promise<Flo
 }
 
 /** Throws if a model was trained for another game. The order of the columns does not matter. */
-export function checkFit(folder: Resource, trained: Layout, actual: Layout): void {
+export function checkFit(folder: Pick<Resource, 'name'>, trained: Layout, actual: Layout): void {
   const difference = layoutDifference(trained, actual);
   if (difference === undefined) return;
   throw new InputError(

@@ -14,6 +14,21 @@ import { inBatches } from './batch.js';
 /** A prime, so that the crosses which share a row have nothing else in common. */
 const MAX_TABLE_ROWS = 16_381;
 
+/** An embedding table for each token. */
+export function planTables(
+  format: RowFormat,
+  view: FeatureView,
+): Pick<MeasuredFeatures, 'tables' | 'singleRows'> {
+  const tokens = [...tokenFeatures(new EgoScene(format, view))];
+  const singles = tokens.filter(({ secondSize }) => !secondSize);
+  const crosses = tokens.filter(({ secondSize }) => secondSize);
+  const tables = [...singles, ...crosses].map(({ name, size }) => ({
+    name,
+    rows: Math.min(size, MAX_TABLE_ROWS),
+  }));
+  return { tables, singleRows: sum(singles.map(({ size }) => size)) };
+}
+
 /** Selects every numeric feature that varies among the sample points, with its mean and spread, and every token. */
 export function measureFeatures(
   format: RowFormat,
@@ -34,12 +49,5 @@ export function measureFeatures(
     const varies = values.some((value) => value !== values[0]);
     return varies ? { name, mean: mean(values), spread: standardDeviation(values) } : [];
   });
-  const tokens = [...tokenFeatures(ego)];
-  const singles = tokens.filter(({ secondSize }) => !secondSize);
-  const crosses = tokens.filter(({ secondSize }) => secondSize);
-  const tables = [...singles, ...crosses].map(({ name, size }) => ({
-    name,
-    rows: Math.min(size, MAX_TABLE_ROWS),
-  }));
-  return { view, numbers, tables, singleRows: sum(singles.map(({ size }) => size)) };
+  return { view, numbers, ...planTables(format, view) };
 }

@@ -18,6 +18,8 @@ import { localTrainer, threadTrainer, type TrainerHandle, type Trainers } from '
 import type { PortableBatch, TrainedNetwork, TrainingJob } from './trainer.js';
 import { tuneClassic } from './tune-classic.js';
 import { candidateViews } from './views/candidate-views.js';
+import type { EarlierModel } from './warm-start/earlier-model.js';
+import { planWarmStart } from './warm-start/warm-start.js';
 
 interface TrainingSchedule {
   /** Training stops after this many samples, rounded up to whole batches. */
@@ -36,6 +38,8 @@ interface NetworkOptions {
   backend: string;
   /** Whether to fine-tune copies of the networks for audits. The forecast networks are the same either way. */
   isForAudits: boolean;
+  /** The model to go on from. The dataset must have its profile, extended. */
+  from?: EarlierModel;
   signal?: AbortSignal;
 }
 
@@ -128,13 +132,15 @@ async function trainUntilDone(trainers: Trainers, schedule: TrainingSchedule): P
   return steps;
 }
 
-/** Tunes the classic methods, and gives a job for each candidate view of the game. */
-function candidateJobs(layout: Layout, dataset: Dataset, seed: number): TrainingJob[] {
+/** Tunes the classic methods, and gives a job for each candidate view of the game. An earlier model has chosen its view. */
+function candidateJobs(layout: Layout, dataset: Dataset, { seed, from }: NetworkOptions): TrainingJob[] {
   const format = new RowFormat(layout, dataset.profile);
   const training = new RowSampler(dataset.training);
   const tuning =
     format.axes.length > 0 ? tuneClassic(format, training.evenSample(SAMPLE_POINTS.tuning)) : UNTUNED;
-  return candidateViews(format, training.evenSample(SAMPLE_POINTS.views)).map((view) => {
+  const samplePoints = training.evenSample(SAMPLE_POINTS.views);
+  if (from) return [{ layout, dataset, tuning, seed, ...planWarmStart(from, format, samplePoints) }];
+  return candidateViews(format, samplePoints).map((view) => {
     const features = measureFeatures(format, view, training.evenSample(SAMPLE_POINTS.scaling));
     const networks = planNetworks(format, features, training.count);
     return { layout, dataset, features, tuning, seed, networks };
@@ -144,7 +150,8 @@ function candidateJobs(layout: Layout, dataset: Dataset, seed: number): Training
 function buildManifest(
   { layout, dataset, features, tuning, seed, networks }: TrainingJob,
   trained: TrainedNetwork[],
-  { backend, samples }: { backend: string; samples: number },
+  { backend, from }: NetworkOptions,
+  samples: number,
 ): TwinManifest {
   const { hash: dataHash, rows, heldOut, profile } = dataset;
   const { view, numbers, tables } = features;
@@ -155,15 +162,19 @@ function buildManifest(
     format: 'aif-twin',
     version: MANIFEST_VERSION,
     layout,
-    training: { dataHash, seed, backend, samples, rows, heldOut, heldOutRows },
-    outline: profile,
+    training: { dataHash, seed, backend, samples, from: from?.version, rows, heldOut, heldOutRows },
+    outline: { ...profile, absent: undefined },
     windowRows: WINDOW_ROWS,
     features: { view, numbers, tables },
     tuning,
     motion: parts.find(({ motion }) => motion)?.motion ?? null,
     drift: parts.find(({ drift }) => drift)?.drift ?? null,
     columns: parts.flatMap(({ columns = [] }) => columns),
-    fingerprints: computeFingerprints(new RowFormat(layout, profile), [...tracks]),
+    fingerprints: computeFingerprints(
+      new RowFormat(layout, profile),
+      [...tracks],
+      from?.manifest.fingerprints,
+    ),
   };
 }
 
@@ -171,23 +182,25 @@ function buildManifest(
 export async function trainNetworks(
   layout: Layout,
   dataset: Dataset,
-  { seed, backend, isForAudits, signal }: NetworkOptions,
+  options: NetworkOptions,
   schedule: TrainingSchedule,
 ): Promise<TrainedTwin> {
   const [others, worker] = threadTrainer();
   const motion = localTrainer();
   try {
-    const jobs = candidateJobs(layout, dataset, seed);
+    const jobs = candidateJobs(layout, dataset, options);
     const job = jobs.length > 1 ? await chooseView([motion, others], jobs) : jobs[0]!;
     await Promise.all([motion('start', motionOnly(job)), others('start', withoutMotion(job))]);
     const steps = await trainUntilDone({ motion, others }, schedule);
     const count = heldOutSamplePoints(steps, HELD_OUT_POINTS.maxForCalibration);
     const trained = (await Promise.all([motion('finish', count), others('finish', count)])).flat();
     const twin = {
-      manifest: buildManifest(job, trained, { backend, samples: steps * BATCH_SIZE }),
+      manifest: buildManifest(job, trained, options, steps * BATCH_SIZE),
       weights: Object.fromEntries(trained.map(({ name, weights }) => [name, weights])),
     };
-    return isForAudits ? await trainAuditNetworks({ motion, others }, twin, dataset, { signal }) : twin;
+    if (!options.isForAudits) return twin;
+    const audits = { earlier: job.earlier?.weights, signal: options.signal };
+    return await trainAuditNetworks({ motion, others }, twin, dataset, audits);
   } finally {
     await worker.terminate();
   }

@@ -7,6 +7,7 @@ import type { FeatureSet } from '../features/model-features.js';
 import { RowFormat } from '../history/row-format.js';
 import type { SamplePoint } from '../history/track.js';
 import type { PlannedNetwork } from '../layers/ai-networks.js';
+import type { Weights } from '../layers/create-predictors.js';
 import { Network } from '../layers/network.js';
 import type { NetworkName } from '../model-files/manifest.js';
 import { BATCH_SIZE, createBatch, inBatches, type TrainingBatch } from './batch.js';
@@ -27,6 +28,8 @@ export interface TrainingJob {
   tuning: ClassicTuning;
   networks: PlannedNetwork[];
   seed: number;
+  /** The model to go on from, with its weights moved to fit `networks`. Its outputs keep their units. */
+  earlier?: { manifest: TrainedParts; weights: Weights };
 }
 
 /** A batch that can go to another thread, with each sample point as its index among the training rows. */
@@ -45,6 +48,19 @@ export interface TrainedNetwork {
 const COLUMN_SCHEDULE = { fullSteps: 400, every: 3 };
 /** How many sample points a task measures the units of its outputs on. */
 const MEASURED_SAMPLE_POINTS = 4000;
+/** Trained weights take smaller steps, so that they keep what a little new play does not show. */
+const WARM_RATE_FACTOR = 0.25;
+
+function createTask(
+  extractor: FeatureExtractor,
+  { name, shape }: PlannedNetwork,
+  samplePoints: SamplePoint[],
+  { tuning, earlier }: TrainingJob,
+): Task {
+  if (name === 'motion') return motionTask(extractor, shape, samplePoints, tuning, earlier?.manifest);
+  if (name === 'drift') return driftTask(extractor, shape, samplePoints, earlier?.manifest);
+  return columnTask(extractor, shape, samplePoints, name, earlier?.manifest);
+}
 
 /** Trains several networks on the same batches, in one thread. Adding noise to the features measured no better. */
 export class Trainer {
@@ -57,24 +73,19 @@ export class Trainer {
   private steps = 0;
 
   /** A benchmark passes another optimizer, to compare it with ours. */
-  constructor(
-    { layout, dataset, features, tuning, networks, seed }: TrainingJob,
-    OptimizerClass = Optimizer,
-  ) {
+  constructor(job: TrainingJob, OptimizerClass = Optimizer) {
+    const { layout, dataset, features, networks, seed, earlier } = job;
     this.extractor = new FeatureExtractor(new RowFormat(layout, dataset.profile), features);
     this.training = new RowSampler(dataset.training);
     this.heldOut = new RowSampler(dataset.validation);
     this.random = createRandom(seed, 3);
     const samplePoints = this.training.evenSample(MEASURED_SAMPLE_POINTS);
-    this.learners = networks.map(
-      (network) =>
-        new Learner(
-          network.name,
-          this.createTask(network, samplePoints, tuning),
-          initialWeights(network.shape, this.random),
-          { OptimizerClass },
-        ),
-    );
+    this.learners = networks.map((network) => {
+      const task = createTask(this.extractor, network, samplePoints, job);
+      const start = earlier?.weights[network.name];
+      const options = { rateFactor: start ? WARM_RATE_FACTOR : 1, OptimizerClass };
+      return new Learner(network.name, task, start ?? initialWeights(network.shape, this.random), options);
+    });
   }
 
   /** Draws batches and trains on them. It returns them, so that another trainer of the same job can use them too. */
@@ -125,15 +136,5 @@ export class Trainer {
 
   private samplePointsAt(indexes: number[]): SamplePoint[] {
     return indexes.map((index) => this.training.at(index));
-  }
-
-  private createTask(
-    { name, shape }: PlannedNetwork,
-    samplePoints: SamplePoint[],
-    tuning: ClassicTuning,
-  ): Task {
-    if (name === 'motion') return motionTask(this.extractor, shape, samplePoints, tuning);
-    if (name === 'drift') return driftTask(this.extractor, shape, samplePoints);
-    return columnTask(this.extractor, shape, samplePoints, name);
   }
 }

@@ -39,7 +39,8 @@ export interface AuditNetwork {
   weights: Float32Array;
 }
 
-const RATE_FACTOR = Number(process.env['RF'] ?? 0.5);
+/** The copies start from trained weights, and the forecast's full learning rate measured no better. */
+const RATE_FACTOR = 0.5;
 const RANDOM_STREAM = { training: 5, validation: 6 };
 
 /** Fine-tunes copies of some forecast networks for audits, on the same steps, in one thread. */

@@ -13,7 +13,7 @@ export interface Step extends SamplePoint {
 /** The share of the draws that go to the steps at which a column changes. */
 const CHANGES_SHARE = 0.4;
 /** A column that changes in more than this share of the steps is seen often enough anyway. */
-const MAX_CHANGE_RATE = 0.1;
+const MAX_CHANGE_RATE = 0.2;
 
 function changesAfter({ width }: RowFormat, { track, row }: SamplePoint, column: number): boolean {
   return Math.abs(track.cells[(row + 1) * width + column]! - track.cells[row * width + column]!) > 0;

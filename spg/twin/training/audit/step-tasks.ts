@@ -42,6 +42,8 @@ export function stepMotionObjective(
     let error = 0;
     for (const [sample, gap] of gaps.entries()) {
       if (gap > horizons.at(-1)! || !trueMove(format, samplePoints[sample]!, gap, residual)) continue;
+      // A respawn says nothing of physics, and its distance would outweigh a thousand other steps.
+      if (Math.hypot(...residual) > gap * (format.profile.teleportSpeed ?? Infinity)) continue;
       transformVector(set.view, features, sample, residual, 'own');
       const around = horizonsAround(horizons, gap);
       for (const [horizon, share] of around)

@@ -9,9 +9,9 @@ import type { Trainers } from '../threads.js';
 import type { TrainedTwin } from '../train-networks.js';
 
 /** Fine-tuning takes this share of the forecast's samples. */
-const SAMPLES_SHARE = 0.12;
+const SAMPLES_SHARE = 0.1;
 /** One of its samples takes as long as this many of the forecast's, counting validation. */
-const SAMPLE_COST = 1.6;
+const SAMPLE_COST = 2;
 /** Fewer steps than this teach a network nothing, so a very short training makes no copies. */
 const MIN_STEPS = 8;
 const STEPS_PER_ROUND = 8;

@@ -16,6 +16,13 @@ export interface Dataset extends DataSplit {
   rows: number;
 }
 
+export interface DatasetOptions {
+  seed: number;
+  maxBytes?: number;
+  /** Gives the profile to encode the rows with, from the one that was measured of them. */
+  extendProfile?: (measured: DataProfile) => DataProfile;
+}
+
 const MAX_DATASET_BYTES = 1024 ** 3;
 
 /** Keeps this share of each player's rows, from the start. */
@@ -52,7 +59,7 @@ function chooseMatches(matches: MatchEntry[], maxRows: number, seed: number): Ma
  */
 export async function loadDataset(
   { layout, matches }: Pick<Recording, 'layout' | 'matches'>,
-  { seed, maxBytes = MAX_DATASET_BYTES }: { seed: number; maxBytes?: number },
+  { seed, maxBytes = MAX_DATASET_BYTES, extendProfile = (measured) => measured }: DatasetOptions,
 ): Promise<Dataset> {
   const bareFormat = new RowFormat(layout);
   // A row takes its cells and its tick.
@@ -67,7 +74,7 @@ export async function loadDataset(
   const trainingStatistics = chosen
     .filter((entry) => !heldOut.has(entry))
     .map((entry) => statistics.get(entry)!);
-  const profile = buildProfile(bareFormat, trainingStatistics);
+  const profile = extendProfile(buildProfile(bareFormat, trainingStatistics));
   const format = new RowFormat(layout, profile);
 
   const tracks = new Map<MatchEntry, Track[]>();

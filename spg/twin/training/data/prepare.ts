@@ -6,7 +6,7 @@ import { sum } from '../../../statistics.js';
 import { RowFormat } from '../../history/row-format.js';
 import { cellOf } from '../../history/track.js';
 import { describeOutliers, removeOutliers } from '../../outliers.js';
-import { type Dataset, loadDataset } from './dataset.js';
+import { type Dataset, type DatasetOptions, loadDataset } from './dataset.js';
 import { RowSampler } from './row-sampler.js';
 
 export const MIN_TRAINING_ROWS = 100;
@@ -36,12 +36,12 @@ export function nothingToPredictError(name: string): InputError {
 /** Reads the rows that the twin is trained on, and refuses what it cannot learn from. */
 export async function prepareDataset(
   recording: Pick<Recording, 'name' | 'layout' | 'matches'>,
-  { seed, onWarning }: { seed: number; onWarning: (message: string) => void },
+  { onWarning, ...options }: DatasetOptions & { onWarning: (message: string) => void },
 ): Promise<Dataset> {
   const { name, layout } = recording;
   const { matches, outliers } = await removeOutliers(recording);
   for (const summary of outliers) onWarning(`${name}: ${describeOutliers(summary)}`);
-  const dataset = await loadDataset({ layout, matches }, { seed });
+  const dataset = await loadDataset({ layout, matches }, options);
   const format = new RowFormat(layout, dataset.profile);
   const training = new RowSampler(dataset.training);
   if (dataset.rows < MIN_TRAINING_ROWS || training.count === 0)

@@ -14,8 +14,9 @@ import {
 } from '../../layers/column-head.js';
 import { learnedColumns } from '../../layers/column-network.js';
 import type { NetworkShape } from '../../layers/network-shape.js';
+import { findSeries } from '../../scenes.js';
 import { createBatch, inBatches, mirrorSign, type TrainingBatch } from '../batch.js';
-import { DISTANCE_SMOOTHING, type ErrorTotals, meanErrors, type Task } from './task.js';
+import { DISTANCE_SMOOTHING, type ErrorTotals, meanErrors, type Task, type TrainedParts } from './task.js';
 
 /** The weight of the loss on the size of a change, against that of the loss on whether there is one. */
 const SIZE_WEIGHT = 2;
@@ -45,6 +46,17 @@ function measureColumn(format: RowFormat, spec: ColumnSpec, samplePoints: Sample
     return mean(inliers(sizes.filter((size) => size > 0))) || 1;
   });
   return { changes, ...extent(values), isWhole: values.every(Number.isInteger) };
+}
+
+/** An earlier network's outputs are in its own units, and the column's range must hold its play too. */
+function keepUnits(measured: ColumnScale, earlier: ColumnScale | undefined): ColumnScale {
+  if (!earlier) return measured;
+  return {
+    changes: earlier.changes,
+    min: Math.min(earlier.min, measured.min),
+    max: Math.max(earlier.max, measured.max),
+    isWhole: earlier.isWhole && measured.isWhole,
+  };
 }
 
 /** Writes the gradient of the softmax cross-entropy of the `count` logits from `start` on. */
@@ -103,11 +115,13 @@ export function columnTask(
   shape: NetworkShape,
   samplePoints: SamplePoint[],
   owner: AiName,
+  earlier?: TrainedParts,
 ): Task {
   const { format } = extractor;
+  const stored = earlier?.columns?.find((network) => network.owner === owner)?.columns ?? [];
   const scales = learnedColumns(format, owner).map((spec) => ({
     spec,
-    ...measureColumn(format, spec, samplePoints),
+    ...keepUnits(measureColumn(format, spec, samplePoints), findSeries(stored, spec.name)),
   }));
   const head = new ColumnHead(scales, format.profile.vocabularies, format.timing.horizons);
 

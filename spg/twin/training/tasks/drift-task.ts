@@ -6,7 +6,7 @@ import type { SamplePoint } from '../../history/track.js';
 import { trueDrifts } from '../../history/truth.js';
 import type { NetworkShape } from '../../layers/network-shape.js';
 import { createBatch, inBatches, mirrorSign, type TrainingBatch } from '../batch.js';
-import { DISTANCE_SMOOTHING, fromLoss, meanErrors, type Task } from './task.js';
+import { DISTANCE_SMOOTHING, fromLoss, meanErrors, type Task, type TrainedParts } from './task.js';
 
 /** The weight of horizons over half a second, by which time a server has released the controller. */
 const LONG_GAP_WEIGHT = 0.3;
@@ -19,6 +19,7 @@ export function driftTask(
   extractor: FeatureExtractor,
   shape: NetworkShape,
   samplePoints: SamplePoint[],
+  earlier?: TrainedParts,
 ): Task {
   const { format } = extractor;
   const { horizons } = format.timing;
@@ -28,12 +29,13 @@ export function driftTask(
   const driftsOf = (samplePoint: SamplePoint): Float64Array[] =>
     specs.map((spec) => trueDrifts(format, samplePoint, spec));
   const sampledDrifts = samplePoints.map(driftsOf);
-  const errorScales = sticks.flatMap((stick) => {
+  const measuredScales = sticks.flatMap((stick) => {
     const sizesAt = (horizon: number): number[] =>
       sampledDrifts.map((drifts) => Math.hypot(...stick.map((at) => drifts[at]![horizon]!)));
     const sizes = horizons.map((_, horizon) => mean(sizesAt(horizon).filter(Number.isFinite)) || 1);
     return stick.map(() => sizes);
   });
+  const errorScales = earlier?.drift?.columns.map(({ misses }) => misses) ?? measuredScales;
   const weights = horizons.map((gap) => (gap > horizons.at(-1)! / 2 ? LONG_GAP_WEIGHT : 1));
 
   /** The true drifts, in the order and the units of the outputs. */

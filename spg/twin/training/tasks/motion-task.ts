@@ -6,7 +6,7 @@ import type { NetworkShape } from '../../layers/network-shape.js';
 import { MotionHead } from '../../pe-ai/motion-head.js';
 import { classicErrors } from '../tune-classic.js';
 import { calibrate, COVERAGE } from './calibrate.js';
-import { DISTANCE_SMOOTHING, fromLoss, type Task } from './task.js';
+import { DISTANCE_SMOOTHING, fromLoss, type Task, type TrainedParts } from './task.js';
 
 /** The weight of the radius's quantile loss, against that of the position's loss. */
 export const RADIUS_WEIGHT = 0.2;
@@ -22,12 +22,14 @@ export function motionTask(
   shape: NetworkShape,
   samplePoints: SamplePoint[],
   tuning: ClassicTuning,
+  earlier?: TrainedParts,
 ): Task {
   const { format, set } = extractor;
   const { horizons } = format.timing;
   const axisCount = format.axes.length;
-  const errorsOf = classicErrors(format, samplePoints, horizons);
-  const errorScales = errorsOf('damped', tuning).map((error) => error || 1);
+  const errorScales =
+    earlier?.motion?.misses ??
+    classicErrors(format, samplePoints, horizons)('damped', tuning).map((error) => error || 1);
   const head = new MotionHead(set.view, axisCount, horizons, errorScales);
   const longest = horizons.at(-1)!;
   const weights = horizons.map((gap) => (gap > longest / 3 || gap < longest / 20 ? OUTER_HORIZON_WEIGHT : 1));

@@ -36,7 +36,10 @@ function findPlaces(format: RowFormat, samplePoints: SamplePoint[]): FeatureView
   });
 }
 
-function findRanges(format: RowFormat, samplePoints: SamplePoint[]): FeatureView['ranges'] {
+export function findRanges(
+  format: RowFormat,
+  samplePoints: SamplePoint[],
+): NonNullable<FeatureView['ranges']> {
   return format.columns
     .filter(({ kind }) => kind === 'position' || kind === 'number')
     .map(({ at }) => ({ column: at, ...extent(columnInliers(format, samplePoints, at)) }));
