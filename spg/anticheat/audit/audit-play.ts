@@ -7,20 +7,18 @@ import { sum } from '../../statistics.js';
 import { addUnseen, formatUnseen, type UnseenValue } from '../../twin/history/unseen.js';
 import type { BackendChoice } from '../../twin/layers/backend.js';
 import { type SwapOptions, SwappedTwin } from '../../twin/swapped-twin.js';
-import { counted, listed } from '../../wording.js';
+import { counted } from '../../wording.js';
 import { areaUnderCurve } from '../auc.js';
 import { budgetOf } from '../budget.js';
 import type { Detector } from '../detector.js';
+import { withVerdicts } from '../moderator-verdicts.js';
 import { LAYERS } from '../monitor/player-evidence.js';
 import { missingDetectorError, openDetector } from '../open-detector.js';
-import { withVerdicts } from '../moderator-verdicts.js';
 import { numberPeople } from '../people.js';
-import type { Lobby } from '../staleness/lobby.js';
-import { describeStale, findStaleSignals, type StaleSignal } from '../staleness/stale-signals.js';
 import { auditMatch, type AuditMatchOptions, auditTrace } from './audit-match.js';
 import { countFlagged, countFlagsByLabel } from './flag-counts.js';
+import { auditAll, auditSwapped, type Pass } from './passes.js';
 import { type Audit, FEWEST_SECONDS, isJudged, type LabelCheck, type PlayerAudit } from './result.js';
-import { SwappedTwinSignals } from './swapped-twin-signals.js';
 
 export interface AuditOptions extends Omit<AuditMatchOptions, 'measure' | 'staleness'>, SwapOptions {
   /** A recording's folder, or a trace of a match. */
@@ -37,9 +35,6 @@ export interface AuditOptions extends Omit<AuditMatchOptions, 'measure' | 'stale
 
 /** If over this share of the unlabelled players is flagged, and at least this many, the model is probably wrong. */
 const TOO_MANY_FLAGS = { share: 0.5, players: 4 };
-
-/** For a pass after the first, which has given every warning. */
-const NO_WARNINGS = { onWarning: (): void => {} };
 
 /** Compares the scores with the recording's labels, or returns null if no player has one. */
 export function checkLabels(players: PlayerAudit[]): LabelCheck | null {
@@ -94,56 +89,6 @@ async function auditRecording(
   }
 }
 
-/** Runs a detector once over all of the play, with some of the audit's options replaced. */
-type Pass = (detector: Detector, overrides: AuditMatchOptions) => Promise<PlayerAudit[]>;
-
-/** What the passes over the play have found. */
-interface Findings {
-  players: PlayerAudit[];
-  stale: readonly StaleSignal[];
-  notes: string[];
-}
-
-/** Scores the players. If that shows the model to be stale, a second pass scores them without the signals concerned. */
-async function auditAll(detector: Detector, pass: Pass, trustModel = false): Promise<Findings> {
-  const lobbies = new Set<Lobby>();
-  const players = await pass(detector, { staleness: { signals: [], update: (lobby) => lobbies.add(lobby) } });
-  const stale = trustModel ? [] : findStaleSignals([...lobbies]);
-  if (stale.length === 0) return { players, stale, notes: [] };
-  return {
-    players: await pass(detector, { staleness: { signals: stale, update: () => {} }, ...NO_WARNINGS }),
-    stale,
-    notes: [`${describeStale(stale)} If this play is of suspects alone, give --trust-model.`],
-  };
-}
-
-/** Begins with one more pass, which measures the baselines with the swapped AIMs. */
-async function auditSwapped(
-  detector: Detector,
-  twin: SwappedTwin,
-  pass: Pass,
-  trustModel?: boolean,
-): Promise<Findings> {
-  const signals = new SwappedTwinSignals(detector, twin);
-  await pass(detector, { measure: (blocks) => signals.measureAndCollect(blocks), details: false });
-  const recalibrated = signals.recalibratedDetector();
-  const swappedPass: Pass = (passDetector, overrides) =>
-    pass(passDetector, { ...overrides, ...NO_WARNINGS, measure: (blocks) => signals.measure(blocks) });
-  const { players, stale, notes } = await auditAll(recalibrated, swappedPass, trustModel);
-  // An excerpt's predictions come from the model's own twin, and would mislead.
-  for (const { excerpt } of players.flatMap(({ flags }) => flags)) if (excerpt) excerpt.predictions = [];
-  const used = signals.affected.filter((signal) => recalibrated.manifest.twin?.norms[signal]);
-  const unused = signals.affected.filter((signal) => !used.includes(signal));
-  const sentences = [
-    `${listed(twin.swapped.map((name) => name.toUpperCase()))} came from --swap.`,
-    used.length > 0 &&
-      `What is usual for ${listed(used)} was measured on this play itself, so most of it must be honest.`,
-    unused.length > 0 &&
-      `There was too little evidence to use ${listed(unused)}. A swapped AIM gives none without radii or surprises.`,
-  ];
-  return { players, stale, notes: [...notes, sentences.filter(Boolean).join(' ')] };
-}
-
 export async function auditPlay(options: AuditOptions): Promise<Audit> {
   const { source, model, backend = 'auto', trustModel } = options;
   const folder = await openResource(model);
@@ -183,7 +128,7 @@ export async function auditPlay(options: AuditOptions): Promise<Audit> {
       players: players.toSorted((a, b) => b.score - a.score),
       judged: players.filter(isJudged).length,
       unseen,
-      stale: [...stale],
+      stale,
       labels: checkLabels(players),
       notes: [...notes, ...notesOn(players, unseen)],
     };

@@ -36,7 +36,7 @@ function observer(sums: SignalSums, first: number): Observe {
 /** Measures every signal of the twin layer. Sums are in the order of `signals`. */
 export class SignalSet {
   readonly signals: Signal[];
-  private readonly residuals: PredictionResiduals;
+  readonly residuals: PredictionResiduals;
   private readonly sources: SignalSource[];
 
   constructor(

@@ -60,7 +60,10 @@ function hasQuorum(poll: Poll): boolean {
 }
 
 /** Finds the stale signals among some matches. `previous` is the last result, if they are still being played. */
-export function findStaleSignals(lobbies: Lobby[], previous: readonly StaleSignal[] = []): StaleSignal[] {
+export function findStaleSignals(
+  lobbies: Pick<Lobby, 'tallies'>[],
+  previous: readonly StaleSignal[] = [],
+): StaleSignal[] {
   const keys = [...(lobbies[0]?.tallies.keys() ?? [])];
   const polls = keys.map((key) => pollOf(lobbies.map(({ tallies }) => tallies.get(key)!)));
   const isMajority = (poll: Poll): boolean => {
