@@ -2,17 +2,13 @@ import { addUnseen } from '../../twin/history/unseen.js';
 import type { Detector } from '../detector.js';
 import type { Assessment, MatchMonitor } from '../monitor/match-monitor.js';
 import { LAYERS, truncateScore } from '../monitor/player-evidence.js';
-import { excerptOf } from './excerpt.js';
-import type { Flag, PlayerAudit } from './result.js';
+import { PlayerDetails } from './player-details.js';
+import { HIGH_SCORE, type PlayerAudit } from './result.js';
 
 /** The name given to a live match and to the match of a trace. A trace's export to a recording uses the same name. */
 export const LIVE_MATCH = '1';
 /** Once a player has this many flags, a new one extends the last. */
 const MAX_FLAGS = 100;
-const MAX_EXCERPTS = 3;
-const MAX_TIMELINE_POINTS = 600;
-
-type Timeline = NonNullable<PlayerAudit['timeline']>;
 
 function newEntry(match: string, player: string, tick: number): PlayerAudit {
   return {
@@ -31,20 +27,18 @@ function newEntry(match: string, player: string, tick: number): PlayerAudit {
   };
 }
 
-/** Halves a timeline by keeping the point with the higher score from each pair, so that no peak is lost. */
-function downsample(timeline: Timeline): Timeline {
-  const halved: Timeline = [];
-  for (let at = 0; at < timeline.length; at += 2) {
-    const first = timeline[at]!;
-    const second = timeline[at + 1] ?? first;
-    halved.push(second[1] > first[1] ? second : first);
-  }
-  return halved;
+/** Explains a score that raised no flag, in words that cannot be taken for one. */
+function reasonsWithoutFlag({ score, reasons }: Assessment): string[] {
+  if (score < HIGH_SCORE) return [];
+  return reasons(score).map((reason) => `not flagged, only a hint: ${reason}`);
 }
 
 /** Sums up a match's assessments into one `PlayerAudit` for each player. */
 export class AuditTotals {
-  /** If `detectorForDetails` is given, the entries also get the timelines and excerpts that a report shows. */
+  /** These are kept apart from the entries, which a live match stores in its snapshots. */
+  private readonly details = new Map<string, PlayerDetails>();
+
+  /** If `detectorForDetails` is given, `players` also gives the timelines and the evidence that a report shows. */
   constructor(
     private readonly match: string,
     private readonly detectorForDetails?: Detector,
@@ -76,32 +70,28 @@ export class AuditTotals {
     // decays, so their highest score counts.
     const usesLatestScore = !entry.flagged && layers.labels > 0;
     entry.score = Math.max(score, usesLatestScore ? entry.layers.rules : entry.score);
+    if (!entry.flagged && entry.score === score) entry.reasons = reasonsWithoutFlag(assessment);
     if (!this.detectorForDetails) return;
-    entry.timeline ??= [[entry.firstTick, 0]];
-    entry.timeline.push([toTick, score]);
+    if (!this.details.has(player)) this.details.set(player, new PlayerDetails(this.detectorForDetails));
+    this.details.get(player)!.add(assessment);
   }
 
   /** The entries so far, with the seconds and the violations that the monitor has counted. */
   players(monitor: MatchMonitor): PlayerAudit[] {
     return [...this.entries.values()].map((entry) => {
-      while (entry.timeline && entry.timeline.length > MAX_TIMELINE_POINTS)
-        entry.timeline = downsample(entry.timeline);
       const { seconds = 0, offences = [] } = monitor.players.get(entry.player) ?? {};
       const violations = Object.fromEntries([...offences].map(([rule, { rows }]) => [rule, rows]));
-      return { ...entry, seconds: Number(seconds.toFixed(1)), violations };
+      const totals = { ...entry, seconds: Number(seconds.toFixed(1)), violations };
+      return this.details.get(entry.player)?.attachTo(totals) ?? totals;
     });
   }
 
   /** Opens a new flag or extends the last one. A flag, and the player, keep the reasons of their highest score. */
   private addFlag(entry: PlayerAudit, assessment: Assessment): void {
-    const { fromTick, toTick, block, hasFlagChanged } = assessment;
+    const { fromTick, toTick, hasFlagChanged } = assessment;
     const { flags } = entry;
-    if (flags.length === 0 || (hasFlagChanged && flags.length < MAX_FLAGS)) {
-      const opened: Flag = { fromTick, tick: toTick, toTick, score: 0, reasons: [] };
-      if (this.detectorForDetails && block && flags.length < MAX_EXCERPTS)
-        opened.excerpt = excerptOf(this.detectorForDetails, block, assessment.reasons());
-      flags.push(opened);
-    }
+    if (flags.length === 0 || (hasFlagChanged && flags.length < MAX_FLAGS))
+      flags.push({ fromTick, tick: toTick, toTick, score: 0, reasons: [] });
     const flag = flags.at(-1)!;
     flag.toTick = Math.max(flag.toTick, toTick);
     entry.flagged = true;

@@ -3,12 +3,15 @@ import { shortestDecimal } from '../../game/messages/records.js';
 import { type Track, wasEmpty } from '../../twin/history/track.js';
 import { Prediction } from '../../twin/prediction.js';
 import type { InlineTwin } from '../../twin/twin.js';
-import type { Detector } from '../detector.js';
+import type { Detector, SignalScore } from '../detector.js';
 import type { Block, EvidenceFilter } from '../evidence-filter.js';
+import type { SignalTrace } from '../signals/signal.js';
 import type { Excerpt } from './result.js';
 
 const MAX_PREDICTIONS = 6;
 const MAX_COLUMNS = 4;
+/** The signals that the twin's predicted path explains. For the others, the true path lies on the predicted one. */
+export const PATH_SIGNALS = new Set(['motion', 'jump']);
 
 /** A cell's value, or null if it was empty or its row is no evidence. */
 function valueAt(filter: EvidenceFilter, track: Track, row: number, column: number): number | null {
@@ -44,13 +47,17 @@ function predictPaths(
   return predictions;
 }
 
-/** Picks the columns that a reason names, then the inputs that changed most, and then the state that changed most. */
+/**
+ * Picks the columns that the reason names. For a signal about the person, it adds the inputs that changed most, and
+ * then the state that changed most.
+ */
 function pickColumns(
   filter: EvidenceFilter,
   track: Track,
   rows: number[],
-  reasons: string[],
+  { signal, reason }: SignalScore,
 ): Excerpt['columns'] {
+  const wording = reason();
   const candidates = filter.format.columns
     .filter(({ kind }) => kind !== 'position' && kind !== 'category')
     .map((spec) => {
@@ -59,8 +66,9 @@ function pickColumns(
         (value, at) => Math.abs(change(spec, values[at - 1] ?? NaN, value ?? NaN)) > 0,
       ).length;
       const activity = spec.input ? changes * rows.length : changes;
-      const isNamed = reasons.some((reason) => reason.includes(`"${spec.name}"`));
-      return { name: spec.name, values, priority: isNamed ? Number.MAX_VALUE : activity };
+      const isNamed = wording.includes(`"${spec.name}"`);
+      const priority = signal.asks === 'person' ? activity : 0;
+      return { name: spec.name, values, priority: isNamed ? Number.MAX_VALUE : priority };
     });
   return candidates
     .filter(({ priority }) => priority > 0)
@@ -69,8 +77,18 @@ function pickColumns(
     .map(({ name, values }) => ({ name, values }));
 }
 
-/** Extracts what a report draws of the block that raised a flag. */
-export function excerptOf({ filter, twin }: Detector, block: Block, reasons: string[]): Excerpt {
+/** Gives a trace an entry for each row of an excerpt, which may begin `earlyRows` before the block. */
+function alignTrace({ label, values, low, high }: SignalTrace, earlyRows: number): Excerpt['trace'] {
+  const aligned = (series: number[]): (number | null)[] =>
+    [...new Array<number>(earlyRows).fill(NaN), ...series].map((value) =>
+      Number.isFinite(value) ? value : null,
+    );
+  return { label, values: aligned(values), low: aligned(low), high: aligned(high) };
+}
+
+/** Extracts what a report draws of a block, as evidence of a signal. */
+export function excerptOf({ filter, twin, signalSet }: Detector, block: Block, scored: SignalScore): Excerpt {
+  const { name } = scored.signal;
   const { format } = filter;
   const { track } = block;
   // The excerpt begins one row early where it can, since a jump may be the block's first step.
@@ -82,11 +100,13 @@ export function excerptOf({ filter, twin }: Detector, block: Block, reasons: str
   };
   const axes = format.axes.map((at) => format.columns[at]!.name);
   const path = axes.length > 0 ? rows.map(positionAt) : [];
+  const trace = signalSet?.trace(block, name);
   return {
     ticks: rows.map((row) => track.ticks[row]!),
     axes,
     path,
-    predictions: twin ? predictPaths(twin, block, rows, { axes, path }) : [],
-    columns: pickColumns(filter, track, rows, reasons),
+    predictions: twin && PATH_SIGNALS.has(name) ? predictPaths(twin, block, rows, { axes, path }) : [],
+    columns: pickColumns(filter, track, rows, scored),
+    ...(trace?.values.some(Number.isFinite) && { trace: alignTrace(trace, block.from - from) }),
   };
 }

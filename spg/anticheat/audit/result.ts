@@ -5,7 +5,7 @@ import type { FalseAlarmBudget } from '../budget.js';
 import type { StaleSignal } from '../staleness/stale-signals.js';
 import type { Layer } from '../monitor/player-evidence.js';
 
-/** The second of play that raised a flag. */
+/** The second of play that added most to a signal's evidence. */
 export interface Excerpt {
   /** The tick of each row. */
   ticks: number[];
@@ -13,10 +13,50 @@ export interface Excerpt {
   axes: string[];
   /** The true position in each row, or null where the row is no evidence. */
   path: (number[] | null)[];
-  /** The `path` that the twin predicted from some of those rows up to the next of them, with its last `radius`. */
+  /**
+   * The `path` that the twin predicted from some of those rows up to the next of them, with its last `radius`.
+   * It is empty for a signal that the path does not explain.
+   */
   predictions: { row: number; path: number[][]; radius: number }[];
-  /** The other columns that changed most. */
+  /** The other columns that bear on the signal. */
   columns: { name: string; values: (number | null)[] }[];
+  /** If the signal is taken from one quantity, its `label` and `values`, with the honest range from `low` to `high`. */
+  trace?: { label: string; values: (number | null)[]; low: (number | null)[]; high: (number | null)[] };
+}
+
+/** A signal at one tick of a match. The range and the limits close in as the evidence adds up. */
+export interface EvidencePoint {
+  tick: number;
+  /** The value as a share of the way to its limit. */
+  score: number;
+  /** The player's running mean. */
+  value: number;
+  /** The bottom of the range of most honest players. */
+  low: number;
+  /** The top of that range. */
+  high: number;
+  /** The value below which a player is flagged, if there is one. */
+  lowLimit: number | null;
+  /** The value above which a player is flagged, if there is one. */
+  highLimit: number | null;
+}
+
+/** A signal that raised a flag, or made a high score. */
+export interface SignalEvidence {
+  /** `twin` for a signal, and `labels` for the classifier. */
+  layer: Exclude<Layer, 'rules'>;
+  /** The signal's name, or `likeness` for the classifier. */
+  name: string;
+  /** What its value is. */
+  label: string;
+  /** Its highest score. */
+  score: number;
+  /** The reason for that score, in plain words. Null for the classifier. */
+  reason: string | null;
+  /** The signal over the match. */
+  points: EvidencePoint[];
+  /** The play that shows it best. Absent for the classifier. */
+  excerpt?: Excerpt;
 }
 
 export interface Flag {
@@ -30,7 +70,7 @@ export interface Flag {
   score: number;
   /** The reasons for that score, in plain words. */
   reasons: string[];
-  /** The play that raised the flag. Only the first three flags have it, and only from `auditPlay` with `details`. */
+  /** The excerpt of the signal that raised the flag. Only the first three have it, from `auditPlay` with `details`. */
   excerpt?: Excerpt;
 }
 
@@ -45,7 +85,10 @@ export interface PlayerAudit {
   score: number;
   /** Whether the score reached 1 at any time. */
   flagged: boolean;
-  /** Why the player was flagged, in plain words, with the strongest reason first. */
+  /**
+   * Why the player was flagged, in plain words, with the strongest reason first. A score of 0.5 or more with no flag
+   * has its reason too, which begins with "not flagged".
+   */
   reasons: string[];
   /** The highest score of each layer: `rules`, `twin` and `labels`. */
   layers: Record<Layer, number>;
@@ -69,7 +112,12 @@ export interface PlayerAudit {
   label?: string;
   /** The score over time, as pairs of a tick and a score. Only `auditPlay` with `details` gives it. */
   timeline?: [number, number][];
+  /** The signals behind a flag or a high score, with the strongest first. Only `auditPlay` with `details` gives them. */
+  evidence?: SignalEvidence[];
 }
+
+/** From this score on, a player's score is explained even if they were not flagged. */
+export const HIGH_SCORE = 0.5;
 
 /** A player with fewer seconds of evidence is not judged, since their low score says nothing. */
 export const FEWEST_SECONDS = 5;

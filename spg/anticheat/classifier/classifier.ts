@@ -9,6 +9,8 @@ export interface Classifier {
   trees: Tree[];
   /** The forest's mean out-of-bag vote on honest play. */
   usual: number;
+  /** The range of `likeness` that holds 95% of the honest players. Older detectors lack it. */
+  usualRange?: [number, number];
   /** The `likeness` at which a player is flagged. */
   limit: number;
 }

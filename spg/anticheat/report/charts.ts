@@ -8,44 +8,55 @@ import {
   radiusOutline,
   squarePlotOptions,
 } from '../../evaluation/html/plot.js';
+import { seriesColour, seriesStroke } from '../../evaluation/html/series.js';
 import { extent } from '../../statistics.js';
 import type { Excerpt, PlayerAudit } from '../audit/result.js';
 import { formatClock } from './wording.js';
 
-const FLAG_COLOUR = 'var(--linear)';
+export const FLAG_COLOUR = seriesColour('linear');
+export const LIMIT_STYLE = seriesStroke('linear');
+export const PLAYER_STYLE = { stroke: seriesColour('truth'), strokeWidth: 1.6 };
+export const CHART_FRAME = {
+  width: 350,
+  height: 230,
+  marginLeft: 44,
+  marginRight: 14,
+  marginTop: 26,
+  marginBottom: 36,
+};
 const MAX_AXIS_STEPS = 6;
 const AXIS_STEP_SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600];
 
-/** The score over the match, with each flag's time shaded. */
-export function timelineChart(player: PlayerAudit, tickRate: number): Markup {
-  const { timeline = [], flags, firstTick, lastTick } = player;
+/** The axis of a chart over a player's whole match. */
+export function matchAxis(player: PlayerAudit, tickRate: number): Plot.ScaleOptions {
+  const { firstTick, lastTick } = player;
   const seconds = Math.max(1, (lastTick - firstTick) / tickRate);
   const step =
     AXIS_STEP_SECONDS.find((each) => seconds / each <= MAX_AXIS_STEPS) ??
     3600 * Math.ceil(seconds / MAX_AXIS_STEPS / 3600);
-  const ticks = Array.from(
-    { length: Math.floor(seconds / step) + 1 },
-    (_, at) => firstTick + at * step * tickRate,
-  );
+  return {
+    domain: [firstTick, firstTick + seconds * tickRate],
+    ticks: Array.from(
+      { length: Math.floor(seconds / step) + 1 },
+      (_, at) => firstTick + at * step * tickRate,
+    ),
+    tickFormat: (tick: number) => formatClock(player, tick, tickRate),
+    label: 'Time from their first row',
+  };
+}
+
+/** The score over the match, with each flag's time shaded. */
+export function timelineChart(player: PlayerAudit, tickRate: number): Markup {
+  const { timeline = [], flags } = player;
   const top = 1.1 * Math.max(1, player.score, ...timeline.map(([, score]) => score));
   return draw('The score over time', {
-    width: 380,
-    height: 200,
-    marginLeft: 36,
-    marginTop: 26,
-    marginBottom: 36,
-    x: {
-      domain: [firstTick, firstTick + seconds * tickRate],
-      ticks,
-      tickFormat: (tick: number) => formatClock(player, tick, tickRate),
-      label: 'Time from their first row',
-    },
+    ...CHART_FRAME,
+    x: matchAxis(player, tickRate),
     y: { domain: [0, top], label: 'Score', grid: true, ticks: 4, tickFormat: plainNumber },
     marks: [
       Plot.rect(flags, { x1: 'tick', x2: 'toTick', y1: 0, y2: top, fill: FLAG_COLOUR, fillOpacity: 0.14 }),
-      Plot.ruleX(flags, { x: 'tick', stroke: FLAG_COLOUR, strokeWidth: 1.5 }),
-      Plot.ruleY([1], { stroke: 'var(--hold)', strokeDasharray: '4 3' }),
-      Plot.line(timeline, { stroke: 'var(--ink)', strokeWidth: 1.6 }),
+      Plot.ruleY([1], LIMIT_STYLE),
+      Plot.line(timeline, PLAYER_STYLE),
     ],
   });
 }

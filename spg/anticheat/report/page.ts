@@ -1,17 +1,16 @@
 // The HTML page of `aif audit --report`.
 import { headlineSection, htmlDocument, htmlTable } from '../../evaluation/html/document.js';
 import { type Markup, markup } from '../../evaluation/html/markup.js';
-import { legendItem, RADIUS_LEGEND_ITEM } from '../../evaluation/html/series.js';
-import { capitalised, counted, formatInteger } from '../../wording.js';
+import { counted, formatInteger } from '../../wording.js';
 import { countFlagged } from '../audit/flag-counts.js';
-import { type Audit, type Excerpt, type Flag, isJudged, type PlayerAudit } from '../audit/result.js';
+import { type Audit, HIGH_SCORE, type PlayerAudit } from '../audit/result.js';
 import type { Layer } from '../monitor/player-evidence.js';
-import { columnsChart, pathChart, timelineChart } from './charts.js';
-import { firstFlagTime, formatClock, formatReasons, formatScore, headline, remarks } from './wording.js';
+import { playerSection } from './player-section.js';
+import { firstFlagTime, formatReasons, formatScore, headline, remarks } from './wording.js';
 
 const MAX_RANKED = 1000;
-/** How many flagged players get charts, and how many of the highest-scoring others. */
-const CHARTED = { flagged: 100, others: 3 };
+/** Flagged players and high scores get charts, up to `most`. The first few of the others always do. */
+const CHARTED = { most: 100, others: 3 };
 const LAYER_HEADINGS: Record<Layer, string> = { rules: 'Rules', twin: 'Twin', labels: 'Classifier' };
 
 const STYLE = `
@@ -21,10 +20,13 @@ a { color: var(--twin); }
 .flagged .bar > i { background: var(--linear); }
 .flagged .score { font-weight: 700; }
 td.reasons { min-width: 260px; white-space: normal; }
-.player ul.reasons { margin: 4px 0 12px; padding-left: 20px; }
-.flag { margin-bottom: 12px; }
-.flag .paths { margin-top: 4px; }
-.flag p { margin-bottom: 4px; font-size: 0.85rem; }
+.player { border-left: 6px solid var(--hold); }
+.player.flagged { border-left-color: var(--linear); }
+.flags { margin: 4px 0 12px; padding: 0; list-style: none; }
+.flags ul { padding-left: 20px; list-style: disc; }
+.evidence { margin-top: 16px; padding-top: 12px; border-top: 1px solid var(--rule); }
+.figures { display: grid; gap: 16px 28px; margin-top: 8px; grid-template-columns: repeat(auto-fill, minmax(min(100%, 400px), 1fr)); }
+@media (min-width: 960px) { .figures figcaption { min-height: 4.5em; } }
 `;
 
 const CAUTION =
@@ -81,68 +83,25 @@ function rankingSection(audit: Audit, chartedCount: number): Markup {
 ${htmlTable(headings, rows)}</section>\n`;
 }
 
-function excerptFigures(excerpt: Excerpt): (Markup | string)[] {
-  const path = pathChart(excerpt);
-  const columns = columnsChart(excerpt);
-  const legend = markup`<ul class="key">${[legendItem('truth'), legendItem('twin'), RADIUS_LEGEND_ITEM]}</ul>`;
-  return [
-    path
-      ? markup`<figure><figcaption>The path in the play that raised it, from the hollow dot. Each prediction ends at a dot, and the truth at that tick is a cross.</figcaption>${path}${legend}</figure>`
-      : '',
-    columns
-      ? markup`<figure><figcaption>What changed most, from tick ${excerpt.ticks[0]!}.</figcaption>${columns}</figure>`
-      : '',
-  ];
-}
-
-function flagDetails(player: PlayerAudit, flag: Flag, tickRate: number): Markup {
-  const { fromTick, tick, toTick, excerpt } = flag;
-  const clock = (at: number): string => formatClock(player, at, tickRate);
-  // The reasons of a player's only flag already stand above it.
-  const reasons = player.flags.length > 1 ? `: ${flag.reasons.join('; ')}` : '';
-  const parts = [
-    markup`<h3>Flagged at ${clock(tick)}, tick ${tick}</h3>`,
-    markup`<p>Evidence from ${clock(fromTick)}, and the flag held until ${clock(toTick)}${reasons}.</p>`,
-    markup`<div class="paths">${excerpt ? excerptFigures(excerpt) : ''}</div>`,
-  ];
-  return markup`<div class="flag">${parts}</div>\n`;
-}
-
-function playerSummary(player: PlayerAudit): Markup {
-  if (player.flagged)
-    return markup`<ul class="reasons">${player.reasons.map((reason) => markup`<li>${capitalised(reason)}.</li>`)}</ul>`;
-  if (isJudged(player)) return markup`<p>Not flagged, and among the highest of those.</p>`;
-  return markup`<p>Too little of their play can be evidence, so they were not judged.</p>`;
-}
-
-function playerSection(player: PlayerAudit, rank: number, tickRate: number): Markup {
-  const heading = markup`<h2>${rank}. Player <bdi>${player.player}</bdi>, match <bdi>${player.match}</bdi>: ${formatScore(player.score)}</h2>`;
-  const caption = `The dashed line is the limit${player.flagged ? ', and a flag is shaded' : ''}.`;
-  const timeline = player.timeline
-    ? markup`<figure><figcaption>${caption}</figcaption>${timelineChart(player, tickRate)}</figure>`
-    : markup`<div></div>`;
-  const flags = player.flags.map((flag) => flagDetails(player, flag, tickRate));
-  return markup`<section class="player" id="${anchorOf(rank)}">${heading}${playerSummary(player)}
-<div class="beside">${timeline}<div>${flags}</div></div></section>\n`;
-}
-
 /** The CSS class that colours the headline. The style sheet names these after an evaluation's outcomes. */
-function headlineClass({ players, judged }: Audit): string {
+function headlineClass({ players, judged, stale }: Audit): string {
+  if (stale.length > 0) return 'unknown';
   if (countFlagged(players) > 0) return 'worse';
   return judged < players.length ? 'unknown' : 'helps';
 }
 
 export function renderAuditPage(audit: Audit): string {
   const { players, tickRate, model } = audit;
-  const flagged = countFlagged(players);
-  const hasTooManyFlagged = flagged > CHARTED.flagged;
-  const chartedCount = hasTooManyFlagged ? CHARTED.flagged : flagged + CHARTED.others;
+  const explained = players.filter(({ score }) => score >= HIGH_SCORE).length;
+  const chartedCount = Math.min(CHARTED.most, Math.max(explained, countFlagged(players) + CHARTED.others));
   const notes = [...remarks(audit), CAUTION];
-  if (hasTooManyFlagged) notes.push(`The first ${counted(CHARTED.flagged, 'flagged player')} have charts.`);
+  if (explained > CHARTED.most) notes.push(`The first ${counted(CHARTED.most, 'player')} have charts.`);
   const sections = [
     headlineSection(headlineClass(audit), headline(audit), notes),
     rankingSection(audit, chartedCount),
-    players.slice(0, chartedCount).map((player, at) => playerSection(player, at + 1, tickRate)),
+    players
+      .slice(0, chartedCount)
+      .map((player, at) => playerSection(player, at + 1, anchorOf(at + 1), tickRate)),
   ];
   const subtitle = `${audit.source}, with version ${model.version} of the model ${model.path}.`;
   return htmlDocument(`Audit of ${audit.game ?? audit.source}`, subtitle, markup`${sections}`, STYLE);

@@ -23,11 +23,19 @@ export function formatScore(score: number): string {
   return (Math.floor(score * 100 + 1e-9) / 100).toFixed(2);
 }
 
-export function headline({ players, judged }: Audit): string {
+function describeFlagCount({ players, judged }: Audit): string {
   if (judged === 0) return `Nobody could be judged, of ${counted(players.length, 'player')}`;
   const unjudged = players.length - judged;
   const more = unjudged > 0 ? `, and ${formatInteger(unjudged)} more could not be judged` : '';
   return `${countFlagged(players)} of ${counted(judged, 'player')} flagged${more}`;
+}
+
+/** With a stale model, a count of flags alone would suggest that the other players are honest. */
+export function headline(audit: Audit): string {
+  const count = describeFlagCount(audit);
+  if (audit.stale.length === 0) return count;
+  if (audit.judged === 0) return `The model is stale. ${count}`;
+  return `The model is stale, so some cheats cannot be seen. On the signals that still count: ${count}`;
 }
 
 function describeLabelAgreement(judged: PlayerAudit[], { auc }: LabelCheck): string {

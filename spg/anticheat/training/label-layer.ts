@@ -1,5 +1,6 @@
 // Trains the classifier on a recording's labels, and sets its limit on the out-of-bag votes for honest players.
 import { setImmediate } from 'node:timers/promises';
+import { quantile } from '../../../netcode/quantile.js';
 import { createRandom, shuffled } from '../../../netcode/random.js';
 import { drawCounts } from '../../evaluation/statistics/bootstrap.js';
 import type { MatchEntry } from '../../recordings/recording.js';
@@ -35,6 +36,8 @@ const READING_TIME_SHARE = 0.6;
 const UNDECIDED_VOTE = 0.5;
 /** Below this limit, a player could be flagged though most trees vote for honest. */
 const MIN_LIMIT = 0.5;
+/** The usual range leaves out this share of the honest players at each end. */
+const USUAL_TAIL_SHARE = 0.025;
 const SHUFFLE_STREAM = 5;
 const FOREST_STREAM = 6;
 
@@ -187,11 +190,14 @@ export async function trainLabelLayer(
   }));
   const honest = scored.filter(({ isLabelled }) => !isLabelled);
   const honestPeaks = honest.map(({ peak }) => peak);
+  const honestScores = honest.map(({ score }) => score);
+  const honestScoreAt = (share: number): number => quantile(honestScores, share)!;
   const allowedFlags = sum(honest.map(({ hours }) => hours)) / options.falseAlarmHours;
   return {
     switches: options.switches,
     trees,
     usual: honestMean,
+    usualRange: [honestScoreAt(USUAL_TAIL_SHARE), honestScoreAt(1 - USUAL_TAIL_SHARE)],
     limit: limitFor(honestPeaks, allowedFlags),
     honest: honest.length,
     labelled: countLabelled(players),
