@@ -9,6 +9,7 @@ import type * as Wire from '../../spg/game/messages/wire.generated.js';
 import { ownSnapshot } from '../../spg/game/own-snapshot.js';
 import { throttleLog } from '../../spg/game/throttle.js';
 import { arrivalMs, arrivingTick } from '../../spg/game/timeline.js';
+import { type Kick, KickJournal } from '../../spg/server/gateway/kick-journal.js';
 import type { PlayerGateway } from '../../spg/server/gateway/player-gateway.js';
 
 interface Shape {
@@ -24,6 +25,7 @@ interface Shape {
   params: MatchParams &
     Record<'people' | 'port' | 'rewindTicks' | 'redundancy' | 'ticks', number> & {
       host: string;
+      invitation: 'open' | 'closed';
       setting: 'online' | 'cloud';
     };
 }
@@ -86,14 +88,26 @@ export default defineAim<Shape>(async (aim) => {
   aim.on('Video', ({ player, ...video }) =>
     playerGateway?.sessions.sendTo(player, { kind: 'video', ...video }),
   );
-  aim.on('Verdict', ({ player, action }) => {
-    if (action !== 'kick') return;
-    validator.kick(player);
-    playerGateway?.sessions.kick(player);
+  let journal = new KickJournal(aim);
+  let isRestored = false;
+  const applyKick = (kick: Kick): void => {
+    validator.kick(kick.player);
+    playerGateway?.sessions.kick(kick.player, kick);
+  };
+  aim.on('Verdict', async (verdict) => {
+    if (verdict.action !== 'kick') return;
+    await journal.add(verdict);
+    applyKick(verdict);
   });
   return {
-    start: () => playerGateway?.start(),
-    stop: () => playerGateway?.stop(),
+    async start() {
+      if (isRestored) (await journal.read()).forEach(applyKick);
+      await playerGateway?.start();
+    },
+    async stop() {
+      playerGateway?.stop();
+      await journal.discard();
+    },
     // After a restart or a swap, pages reconnect by themselves to the same port. A person who joined in the second
     // before a crash is not in the snapshot, and may get another player.
     // A crash also loses the GS in transit, so a stepped match keeps its hash only if a recording drives the
@@ -101,9 +115,11 @@ export default defineAim<Shape>(async (aim) => {
     ...ownSnapshot(
       'gateway 1',
       // The keys `gate` and `host` are stored, so they keep these names.
-      () => ({ gate: validator.state, host: playerGateway?.snapshot() }),
+      () => ({ gate: validator.state, host: playerGateway?.snapshot(), journalKey: journal.key }),
       (saved) => {
         validator = new InputValidator(table, players, saved.gate);
+        journal = new KickJournal(aim, saved.journalKey);
+        isRestored = true;
         if (saved.host) playerGateway?.restore(saved.host);
       },
     ),

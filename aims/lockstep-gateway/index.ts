@@ -13,7 +13,7 @@ import { progressOfVote, REPORT_EVERY_MS } from '../../spg/sync/lockstep/workflo
 interface Shape {
   inputs: { In: Packet };
   outputs: { Out: Packet; Progress: Progress; People: People; Invitation: Invitation };
-  params: LockstepParams & { people: number; host: string; port: number };
+  params: LockstepParams & { people: number; host: string; port: number; invitation: 'open' | 'closed' };
 }
 
 export default defineAim<Shape>(async (aim) => {

@@ -97,6 +97,8 @@ async function playOnline(
     async () => {
       const isStarted = await run.start();
       if (isStarted) printDashboardLink(run.dashboardUrl);
+      if (isStarted && run.record)
+        printStatus(`To close the link to newcomers: aif swap ${run.record.name} --set invitation=closed`);
       const needsTraining = isStarted && practice && !practice.isTrained;
       const training = needsTraining ? trainAndSwap(practice).catch(reportTrainingError) : undefined;
       await run.result;

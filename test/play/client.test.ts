@@ -237,6 +237,48 @@ describe('player slots', () => {
     ]);
   });
 
+  describe('a kick for the play of', () => {
+    /** Player 0 is Al's for two seconds, and then Bo's for `ticks`. The evidence covers all of that time. */
+    function kickAfterHandOver(ticks) {
+      const { server, people, run } = started({ name: 'Al' }, {});
+      run(120);
+      people[0].connection.leave();
+      run(2);
+      people.push(join(server, { name: 'Bo' }));
+      run(ticks);
+      expect(people[2].connection.admission.player).toBe(0);
+      server.sessions.kick(0, { fromTick: 0, toTick: server.frames.at(-1).tick });
+      people[1].connection.leave();
+      run(2);
+      people.push(join(server, { token: people[2].connection.admission.token }), join(server));
+      run(2);
+      return people
+        .slice(2)
+        .map(({ connection }) => connection.goodbye?.cause ?? connection.admission.player);
+    }
+
+    test('the person before bans no newcomer, who gets another player', () =>
+      expect(kickAfterHandOver(10)).toEqual(['token', 'token', 1]));
+
+    test('the present person bans their token', () =>
+      expect(kickAfterHandOver(120)).toEqual(['kicked', 'kicked', 1]));
+  });
+
+  test.each([
+    ['before', -60, 'kicked'],
+    ['after', 10, 'token'],
+  ])('a person who has left answers for evidence from %s that: %i ticks, %s', (_, offset, cause) => {
+    const { server, people, run } = started({});
+    run(100);
+    people[0].connection.leave();
+    const fromTick = server.frames.at(-1).tick + offset;
+    run(100);
+    server.sessions.kick(0, { fromTick, toTick: fromTick + 70 });
+    people.push(join(server, { token: people[0].connection.admission.token }));
+    run(2);
+    expect(people[1].connection.goodbye.cause).toBe(cause);
+  });
+
   test('a name is one short line', () =>
     expect([
       ...started({ name: ` a\n\u001b[2J\u202eb${'c'.repeat(50)}` }, {}).person.connection.names.values(),

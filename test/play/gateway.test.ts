@@ -168,7 +168,40 @@ test('a port that is taken, and too many people, are refused with the remedy', a
   ]);
 });
 
+test.each(['spg-online', 'lockstep'])(
+  'a closed link of %s admits no newcomer, keeps its people, and can be opened again',
+  async (workflow) => {
+    const match = await hostMatch({ players: 4 }, { workflow });
+    const early = await joinOver('ws', match);
+    early.connection.leave();
+    await match.run.swap({ set: { invitation: 'closed' } });
+    // UDP goes first, since it tries again until the new gateway has the port.
+    for (const transport of ['udp', 'ws'])
+      expect((await joinOver(transport, match)).connection.goodbye).toMatchObject({
+        cause: 'closed',
+        reason: 'The host has closed this match to newcomers.',
+      });
+    const back = await joinOver('udp', { ...match, token: early.connection.admission.token });
+    await match.run.swap({ set: { invitation: 'open' } });
+    expect([back.player, (await joinOver('udp', match)).player]).toEqual([early.player, early.player + 1]);
+  },
+);
+
 describeWithBroker('a gateway in a process of its own', () => {
+  test('refuses a kicked person, though it crashed just after the kick', async () => {
+    const place = { '*': 'rest', Gateway: 'gateway' };
+    const match = await hostMatch({ policy: 'kick' }, { bus: 'nats', place });
+    const [cheat, honest] = [await joinOver('ws', match), await joinOver('udp', match)];
+    cheat.stick = [5, 0];
+    await cheat.until(() => cheat.connection.goodbye);
+    process.kill(match.pidOf('Gateway'), 'SIGKILL');
+    await match.until(() => match.run.aims.find(({ name }) => name === 'Gateway').restarts === 1);
+    const back = await joinOver('udp', { ...match, token: cheat.connection.admission.token });
+    expect([cheat, back].map(({ connection }) => connection.goodbye?.cause)).toEqual(['kicked', 'kicked']);
+    await honest.untilInputApplied(0.25);
+    expect((await joinOver('ws', match)).player).toBe(2);
+  });
+
   test('keeps its people across a swap and a crash', async () => {
     const match = await hostMatch({}, { bus: 'nats', place: { '*': 'rest', Gateway: 'gateway' } });
     const people = [await joinOver('ws', match), await joinOver('udp', match)];

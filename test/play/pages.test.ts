@@ -100,6 +100,27 @@ describeWithBrowser('in Chromium', () => {
     await pages[0].getByText('Reconnecting').waitFor();
   });
 
+  test('a kicked person is told so on every tab, and a newcomer at a closed link is told that', async () => {
+    const match = await hostMatch({ policy: 'kick' });
+    const cheat = await joinOver('ws', match);
+    cheat.stick = [5, 0];
+    await cheat.until(() => cheat.connection.goodbye);
+    const page = await open(match.url);
+    const key = `token for ${match.token}`;
+    await page.evaluate((entry) => sessionStorage.setItem(...entry), [key, cheat.connection.admission.token]);
+    await page.getByRole('button', { name: 'Play' }).click();
+    await page.getByText('You were removed from this match.').waitFor();
+    // A new tab begins with an empty session storage.
+    await page.evaluate(() => sessionStorage.clear());
+    await page.reload();
+    await page.getByRole('button', { name: 'Play' }).click();
+    await page.getByText('You were removed from this match.').waitFor();
+
+    await match.run.swap({ set: { invitation: 'closed' } });
+    await joinOver('udp', match);
+    await (await open(match.url, 'Cy')).getByText('The host has closed this match to newcomers.').waitFor();
+  });
+
   test('a link with no token, or a wrong one, says so', async () => {
     const { url } = await hostMatch();
     const bare = await open(url.split('#')[0]);

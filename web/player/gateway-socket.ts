@@ -6,7 +6,12 @@ import { type Figures, showLinkSliders, showStatus } from './panel.js';
 
 /** Packets are sent only on this timer, which keeps a game of any tick rate under the gateway's rate limit. */
 const UPDATE_MS = 5;
-const RETRY_FULL_MATCH_MS = 3000;
+const RETRY_REFUSED_MS = 3000;
+/** The refusals that may pass, each with what the page says while it waits. */
+const WAITING: Partial<Record<Goodbye['cause'], string>> = {
+  full: 'Waiting for a place…',
+  closed: 'Waiting for it to open…',
+};
 const RECONNECT_MS = 500;
 /** A socket whose network has gone may stay open for minutes, so one that is silent for this long is replaced. */
 const SILENT_SOCKET_MS = 5000;
@@ -22,7 +27,10 @@ export class GatewaySocket {
   readonly admitted: Promise<MatchAdmission>;
   private readonly up: LinkConditioner;
   private readonly down: LinkConditioner;
-  /** The tab stores the player's own token under this key, so that a reload finds the same player. */
+  /**
+   * The tab stores the player's own token under this key, so that a reload finds the same player. A kicked person's
+   * token is stored for all tabs, so that opening the link again does not make them a newcomer.
+   */
   private readonly tokenKey: string;
   private socket: WebSocket | undefined;
   private receivedAtMs = 0;
@@ -39,7 +47,7 @@ export class GatewaySocket {
     this.tokenKey = `token for ${token}`;
     this.connection = new GatewayConnection({
       ...options,
-      token: sessionStorage.getItem(this.tokenKey) ?? token,
+      token: this.ownToken() ?? token,
       send: (packet) => this.up.send(packet, performance.now()),
       onAdmitted: (admission) => {
         sessionStorage.setItem(this.tokenKey, admission.token);
@@ -82,17 +90,24 @@ export class GatewaySocket {
 
   private statusText(nowMs: number): string {
     const { goodbye, admission } = this.connection;
-    if (goodbye) return goodbye.cause === 'full' ? `${goodbye.reason} Waiting for a place…` : goodbye.reason;
+    if (goodbye) return `${goodbye.reason} ${WAITING[goodbye.cause] ?? ''}`.trim();
     if (this.connection.isLive(nowMs)) return '';
     return admission ? 'Reconnecting, unless the match has ended…' : 'Connecting…';
   }
 
   /** Tries again with the link's token, if that may help. The page reloads, because it may get another player. */
   private retryAfter({ cause }: Goodbye): void {
-    const hadOwnToken = sessionStorage.getItem(this.tokenKey) !== null;
+    const ownToken = this.ownToken();
+    if (cause === 'kicked' && ownToken !== null) return localStorage.setItem(this.tokenKey, ownToken);
     sessionStorage.removeItem(this.tokenKey);
-    if (cause === 'token' && hadOwnToken) location.reload();
-    if (cause === 'full') setTimeout(() => location.reload(), RETRY_FULL_MATCH_MS);
+    // A later match may have the same link, and does not know the token of a kick in an earlier one.
+    if (cause === 'token') localStorage.removeItem(this.tokenKey);
+    if (cause === 'token' && ownToken !== null) location.reload();
+    if (WAITING[cause]) setTimeout(() => location.reload(), RETRY_REFUSED_MS);
+  }
+
+  private ownToken(): string | null {
+    return sessionStorage.getItem(this.tokenKey) ?? localStorage.getItem(this.tokenKey);
   }
 
   private write(packet: Uint8Array): void {

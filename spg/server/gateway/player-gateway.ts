@@ -9,7 +9,7 @@ import { SessionManager, type SessionManagerOptions } from './session-manager.js
 
 interface Shape {
   outputs: { People: People; Invitation: Invitation };
-  params: { people: number; host: string; port: number; rewindTicks?: number };
+  params: { people: number; host: string; port: number; invitation: 'open' | 'closed'; rewindTicks?: number };
 }
 
 export interface PlayerGatewayOptions
@@ -69,6 +69,7 @@ export class PlayerGateway {
     const { aim, options } = this;
     const { startMs, tickRate } = options.matchInfo;
     aim.clock.every(1000 / tickRate, () => this.onTick(), startMs % (1000 / tickRate));
+    if (aim.params.invitation === 'closed') aim.log.info('the link is closed to newcomers');
     if (this.port !== undefined) return void this.reopen(aim.params.port || this.port);
     const { url, port } = await this.open(aim.params.port);
     const link = options.token === undefined ? `${url}#token=${this.sessions.slotTable.invitation}` : url;
@@ -91,6 +92,7 @@ export class PlayerGateway {
     };
     const options: SessionManagerOptions = {
       ...this.options,
+      isClosed: params.invitation === 'closed',
       rewindTicks: params.rewindTicks ?? 0,
       wallMs,
       matchMs: () => clock.nowMs(),

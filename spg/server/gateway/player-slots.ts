@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { isSameSecret } from '../../../aif/sdk/servers.js';
 import type { Goodbye } from '../packets/server-packets.js';
+import type { Kick } from './kick-journal.js';
 
 /** One of the players that a person may take over. Its keys are part of the gateway's stored snapshot. */
 export interface PlayerSlot {
@@ -11,6 +12,10 @@ export interface PlayerSlot {
   isHeld: boolean;
   /** Whether the slot is closed to people, because its player was kicked or is reserved. */
   isBarred: boolean;
+  /** The tick at which the token's bearer first took the slot. */
+  takenTick?: number;
+  /** The tick at which they last gave it up. */
+  leftTick?: number;
 }
 
 /** Its keys are part of the gateway's stored snapshot. */
@@ -22,7 +27,15 @@ export interface SlotTable {
 }
 
 const MAX_NAME_CHARACTERS = 32;
-export const KICKED: Goodbye = { cause: 'final', reason: 'You were removed from this match.' };
+/** A person answers for a kick if they had the slot for at least this share of the time that the evidence took. */
+const MIN_SHARE_OF_EVIDENCE = 0.25;
+
+export const KICKED: Goodbye = { cause: 'kicked', reason: 'You were removed from this match.' };
+/** Its cause makes a client fall back to the link, which gives it another player. */
+export const DISPLACED: Goodbye = {
+  cause: 'token',
+  reason: 'This player was removed for what was done before you joined. Join again to get another.',
+};
 
 function newToken(): string {
   return randomBytes(16).toString('base64url');
@@ -43,22 +56,33 @@ function sanitiseName(name: string, player: number): string {
   return [...text].slice(0, MAX_NAME_CHARACTERS).join('') || `Player ${player + 1}`;
 }
 
+/** Evidence stays with a player, so it may be of whoever had the slot before or after the token's bearer. */
+export function isAnswerable(
+  { isHeld, takenTick = -Infinity, leftTick = Infinity }: PlayerSlot,
+  { fromTick, toTick }: Omit<Kick, 'player'>,
+): boolean {
+  const heldTicks = Math.min(toTick, isHeld ? Infinity : leftTick) - Math.max(fromTick, takenTick);
+  return heldTicks >= MIN_SHARE_OF_EVIDENCE * (toTick - fromTick);
+}
+
 /** Gives the token's bearer a slot. Returns its player, or the reason for refusing. */
 export function claimSlot(
   { invitation, places: slots }: SlotTable,
-  token: string,
-  name: string,
+  { token, name }: { token: string; name: string },
+  { tick, isClosed }: { tick: number; isClosed: boolean },
 ): number | Goodbye {
   let slot = slots.find((each) => each.token !== undefined && isSameSecret(token, each.token));
   if (slot?.isBarred) return KICKED;
   if (!slot) {
     if (!isSameSecret(token, invitation))
       return { cause: 'token', reason: 'The token is wrong, or its player has gone to somebody else.' };
+    if (isClosed) return { cause: 'closed', reason: 'The host has closed this match to newcomers.' };
     const free = slots.filter(({ isHeld, isBarred }) => !isHeld && !isBarred);
     // A slot that somebody may still come back to is given away last.
     slot = free.find((each) => each.token === undefined) ?? free[0];
     if (!slot) return { cause: 'full', reason: 'The match is full.' };
     slot.token = newToken();
+    slot.takenTick = tick;
   }
   const player = slots.indexOf(slot);
   slot.name = sanitiseName(name, player);

@@ -22,11 +22,14 @@ import {
   type ServerPacket,
 } from '../packets/server-packets.js';
 import type { ClientConnection, ConnectionHandler } from './connection.js';
-import { claimSlot, KICKED, type SlotTable } from './player-slots.js';
+import type { Kick } from './kick-journal.js';
+import { claimSlot, DISPLACED, isAnswerable, KICKED, type SlotTable } from './player-slots.js';
 import { StateReplicator } from './state-replicator.js';
 
 export interface SessionManagerOptions {
   matchInfo: Omit<MatchAdmission, 'player' | 'token'>;
+  /** Whether the match's own token admits nobody. A person's own token still brings them back. */
+  isClosed?: boolean;
   /** The furthest back that lag compensation may judge a shot. */
   rewindTicks: number;
   /** The run's clock, which stops while the run is paused. */
@@ -161,10 +164,17 @@ export class SessionManager implements ConnectionHandler {
     for (const { connection } of this.sessions.values()) send(connection, { kind: 'roster', people });
   }
 
-  kick(player: number): void {
+  /**
+   * Closes a player's slot for the rest of the match. Its person is banned, unless the `evidence` is of a time when the
+   * slot was not theirs.
+   */
+  kick(player: number, evidence?: Omit<Kick, 'player'>): void {
     const slot = this.slotTable.places[player];
-    if (slot) slot.isBarred = true;
-    this.release(player, 'was kicked', KICKED);
+    if (!slot || slot.isBarred) return;
+    slot.isBarred = true;
+    if (!evidence || isAnswerable(slot, evidence)) return this.release(player, 'was kicked', KICKED);
+    delete slot.token;
+    this.release(player, 'lost their player, which was kicked for earlier play', DISPLACED);
   }
 
   close(reason?: string): void {
@@ -172,13 +182,22 @@ export class SessionManager implements ConnectionHandler {
     for (const { connection } of [...this.sessions.values()]) this.dismiss(connection, goodbye);
   }
 
-  private receiveHello(connection: ClientConnection, { version, token, name }: HelloPacket): void {
+  private get tick(): number {
+    const { matchMs, matchInfo } = this.options;
+    return Math.floor(((matchMs() - matchInfo.startMs) * matchInfo.tickRate) / 1000);
+  }
+
+  private receiveHello(connection: ClientConnection, hello: HelloPacket): void {
+    const { version } = hello;
     if (version !== PROTOCOL_VERSION)
       return this.dismiss(
         connection,
         finalGoodbye(`This gateway speaks version ${PROTOCOL_VERSION}, and the client ${version}.`),
       );
-    const player = claimSlot(this.slotTable, token, name);
+    const player = claimSlot(this.slotTable, hello, {
+      tick: this.tick,
+      isClosed: this.options.isClosed ?? false,
+    });
     if (typeof player !== 'number') return this.dismiss(connection, player);
     if (!this.chargePacket(player, HELLO_COST)) return connection.close();
     const earlier = this.sessionOf(player);
@@ -257,6 +276,7 @@ export class SessionManager implements ConnectionHandler {
     const slot = this.slotTable.places[player];
     if (!slot?.isHeld) return;
     slot.isHeld = false;
+    slot.leftTick = this.tick;
     const session = this.sessionOf(player);
     if (session) this.dismiss(session.connection, goodbye);
     this.options.onHandOver?.(player);

@@ -45,7 +45,7 @@ export interface FragmentPacket {
 }
 
 /** After `token`, a client may try another token, and after `full` it may try later. */
-const CAUSES = ['final', 'token', 'full'] as const;
+const CAUSES = ['final', 'token', 'full', 'kicked', 'closed'] as const;
 
 export interface Goodbye {
   cause: (typeof CAUSES)[number];

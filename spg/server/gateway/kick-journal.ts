@@ -1,0 +1,40 @@
+import { randomUUID } from 'node:crypto';
+import type { Aim } from '../../../aif/sdk/index.js';
+import type { Verdict } from '../../game/messages/wire.generated.js';
+
+/** A kicked player, and the ticks of the evidence against them. */
+export type Kick = Pick<Verdict, 'player' | 'fromTick' | 'toTick'>;
+
+/**
+ * A write-ahead log of a match's kicks. A restarted gateway is sent the verdicts since its checkpoint again, but input
+ * may reach it first. So it reads this log before it takes any.
+ */
+export class KickJournal {
+  private kicks: Kick[] = [];
+
+  /** Storage outlives the run, so each match has a `key` of its own, which the gateway keeps in its snapshot. */
+  constructor(
+    private readonly aim: Pick<Aim, 'storage' | 'log'>,
+    readonly key = `kicks/${randomUUID()}`,
+  ) {}
+
+  async read(): Promise<Kick[]> {
+    const stored = await this.aim.storage.get(this.key).catch(this.warn);
+    if (stored) this.kicks = JSON.parse(new TextDecoder().decode(stored)) as Kick[];
+    return this.kicks;
+  }
+
+  async add({ player, fromTick, toTick }: Kick): Promise<void> {
+    this.kicks.push({ player, fromTick, toTick });
+    await this.aim.storage.put(this.key, JSON.stringify(this.kicks)).catch(this.warn);
+  }
+
+  /** Call it at a stop or a swap, after which no kick can be lost. */
+  async discard(): Promise<void> {
+    if (this.kicks.length > 0) await this.aim.storage.delete(this.key).catch(() => undefined);
+  }
+
+  /** A full disk must not end the match, since the verdicts are sent again in any case. */
+  private readonly warn = ({ message }: Error): undefined =>
+    void this.aim.log.warn(`after a restart, a kick may take effect a moment late: ${message}`);
+}
