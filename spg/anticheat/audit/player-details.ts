@@ -7,7 +7,6 @@ import { truncateScore } from '../monitor/player-evidence.js';
 import { excerptOf } from './excerpt.js';
 import { PeakSeries } from './peak-series.js';
 import {
-  type Audit,
   type SignalEvidence,
   type EvidencePoint,
   type Excerpt,
@@ -141,20 +140,4 @@ export class PlayerDetails {
     }
     return this.histories.get(name)!;
   }
-}
-
-/** Every excerpt of a player. A flag's excerpt is one of these. */
-export function excerptsOf({ evidence = [] }: PlayerAudit): Excerpt[] {
-  return evidence.flatMap(({ excerpt }) => excerpt ?? []);
-}
-
-/** Drops what only the page shows, so that `--report` changes nothing in the JSON. */
-export function withoutDetails(audit: Audit): Audit {
-  const players = audit.players.map((player) => ({
-    ...player,
-    timeline: undefined,
-    evidence: undefined,
-    flags: player.flags.map((flag) => ({ ...flag, excerpt: undefined })),
-  }));
-  return { ...audit, players };
 }
