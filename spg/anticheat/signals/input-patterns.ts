@@ -23,16 +23,20 @@ const AIMING = 1;
 const SNAP = 2;
 const FIRST_RATE = 3;
 
-const PATTERN_SIGNALS: Signal[] = [
-  {
+function loopSignal(hasAnalogueInput: boolean): Signal {
+  return {
     name: 'loop',
     family: 'loop',
     asks: 'person',
     label: 'Share of time in a loop',
     reach: 1,
-    minSpread: 0.03,
+    // A few buttons repeat by chance far more often than a stick does, above all when they are pressed to a beat.
+    minSpread: hasAnalogueInput ? 0.03 : 0.08,
     reasons: { high: (value) => `repeated earlier input exactly, ${formatWholePercent(value)} of the time` },
-  },
+  };
+}
+
+const PRESS_SIGNALS: Signal[] = [
   {
     name: 'aim',
     family: 'aim',
@@ -91,7 +95,11 @@ export class InputPatterns implements SignalSource {
     const analogue = this.inputs.filter(({ kind }) => kind === 'analogue');
     this.stick = analogue.length >= 2 && axes.length >= 2 ? analogue.slice(0, 2) : [];
     const rowsPerSecond = layout.tickRate / profile.spacing;
-    this.signals = [...PATTERN_SIGNALS, ...this.inputs.map((spec) => rateSignal(spec, rowsPerSecond))];
+    this.signals = [
+      loopSignal(analogue.length > 0),
+      ...PRESS_SIGNALS,
+      ...this.inputs.map((spec) => rateSignal(spec, rowsPerSecond)),
+    ];
   }
 
   measure(block: Block, observe: Observe): void {
