@@ -1,6 +1,5 @@
 // Honest play as real games give it, and cheats within it. The model's own training data holds a logger's glitches.
 import { join } from 'node:path';
-import { describeBudget } from '../../spg/anticheat/report/wording.js';
 import { folderWith } from '../support/files.js';
 import { aif } from '../support/processes.js';
 import { ROVER, roverGame } from '../support/rover-game.js';
@@ -183,14 +182,17 @@ test.each([
   const rows = vehicles.flatMap((vehicle) => play(vehicle, { ticks: 200 }, () => ({ vehicle })));
   const { stdout } = await aif(['audit', written(rows), '--model', model]);
   expect(stdout).toMatch(`\n${headline}\n`);
-  expect(stdout).not.toMatch('20 player-hours');
+  expect(stdout).toMatch('20 player-hours is not confirmed');
 });
 
-test('the false-alarm budget is stated only where there was enough honest play to support it', () => {
+test('training and the audit state the rate of false flags that the honest play supports', () => {
   expect(training.stdout).toMatch(
-    '16 player-minutes of honest play, which cannot show that false flags are rarer than one in 5.3',
+    '0 false flags in 16 player-minutes from 16 players: with 95% confidence, at most one in 5.3 player-minutes.',
   );
-  expect(training.stdout).not.toMatch('20 player-hours');
-  expect(describeBudget(20, 2.6)).toMatch('rarer than one in 52 player-seconds');
-  expect(describeBudget(20, 3600)).toBe('Its limits are set for one false flag in 20 player-hours.');
+  expect(training.stdout).toMatch('20 player-hours is not confirmed');
+  expect(result.model.falseFlags).toMatchObject({
+    people: 16,
+    flags: 0,
+    maxPerHour: expect.closeTo(11.2, 1),
+  });
 });

@@ -18,3 +18,25 @@ export function thresholdFor(peaks: number[], allowedFlags: number): number {
   const meanExcess = mean(descending.slice(0, tailCount)) - tailStart;
   return Math.max(tailStart + meanExcess * Math.log(tailCount / allowedFlags), observed);
 }
+
+/** A signal's `minSpread` is prior knowledge of how people differ, and is worth about this many degrees of freedom. */
+const PRIOR_DEGREES = 10;
+
+/** The quantile of Student's t that is as rare as the normal score `z`. It is within 2% from 8 degrees of freedom on. */
+function studentQuantile(z: number, degrees: number): number {
+  return Math.sqrt(degrees * Math.expm1((z ** 2 * (degrees - 1.5)) / (degrees - 1) ** 2));
+}
+
+/** The factor by which a new person's deviation grows, because the centre was estimated from so few `people`. */
+export function centreMargin(people: number): number {
+  return Math.sqrt(1 + 1 / Math.max(1, people));
+}
+
+/**
+ * The factor by which a limit of about `z` must widen, because its centre and spread were estimated from so few
+ * `people`. A new person's z-score then follows Student's t, as in a prediction interval, and not the normal curve.
+ */
+export function smallSampleMargin(people: number, z: number): number {
+  const degrees = PRIOR_DEGREES + Math.max(0, people - 1);
+  return (studentQuantile(z, degrees) / z) * centreMargin(people);
+}

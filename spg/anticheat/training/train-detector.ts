@@ -5,6 +5,7 @@ import { RowFormat } from '../../twin/history/row-format.js';
 import type { Dataset } from '../../twin/training/data/dataset.js';
 import { RowSampler } from '../../twin/training/data/row-sampler.js';
 import type { InlineTwin } from '../../twin/twin.js';
+import { counted } from '../../wording.js';
 import { budgetOf, type FalseAlarmBudget } from '../budget.js';
 import { EvidenceFilter } from '../evidence-filter.js';
 import {
@@ -16,7 +17,7 @@ import {
 } from '../manifest.js';
 import { findSwitches, measureCadence } from './cadence.js';
 import { trainLabelLayer } from './label-layer.js';
-import { trainTwinLayer } from './twin-layer.js';
+import { type Outlier, trainTwinLayer } from './twin-layer.js';
 
 export interface DetectorOptions {
   /** Undefined for a game that declares nothing to predict. */
@@ -44,6 +45,7 @@ export interface DetectorFigures extends FalseAlarmBudget {
 /** The time that one row or one window takes, in training samples of the twin, with room to spare. */
 const COST_IN_SAMPLES = { row: 0.38, window: 40 };
 const CADENCE_SAMPLE_POINTS = 20_000;
+const MAX_NAMED_OUTLIERS = 20;
 
 /** How many rows the twin layer reads, and how many windows the classifier is trained on. */
 function planFor(samples: number): { rows: number; windows: number } {
@@ -57,6 +59,19 @@ function planFor(samples: number): { rows: number; windows: number } {
 export function detectorCost(samples: number, totalRows: number, hasLabels: boolean): number {
   const { rows, windows } = planFor(samples);
   return COST_IN_SAMPLES.row * Math.min(rows, totalRows) + (hasLabels ? COST_IN_SAMPLES.window * windows : 0);
+}
+
+function describeOutliers(outliers: Outlier[], { matchNames }: Dataset): string {
+  const named = outliers
+    .slice(0, MAX_NAMED_OUTLIERS)
+    .map(
+      ({ track, match, signal }) => `match "${matchNames.get(match)}", player "${track.player}" (${signal})`,
+    );
+  if (outliers.length > named.length) named.push(`and ${outliers.length - named.length} more`);
+  return (
+    `the detector's limits leave out ${counted(outliers.length, 'player')} who may be cheating, as far out of line with the rest: ` +
+    `${named.join('; ')}. Review them. Once any player has a label or a verdict of a cheat, all others count as honest.`
+  );
 }
 
 /** Trains both learned layers. The result has no files and no figures if neither could be trained. */
@@ -94,9 +109,10 @@ export async function trainDetector(
     };
   };
 
-  const twinLayer = twin
-    ? await trainTwinLayer(filter, twin, dataset, { falseAlarmHours, seed, rows, isOverdue: startTimer() })
-    : null;
+  const layerOptions = { falseAlarmHours, seed, rows, mayHoldCheats: !hasLabels, isOverdue: startTimer() };
+  const trained = twin && (await trainTwinLayer(filter, twin, dataset, layerOptions));
+  const twinLayer = trained?.layer ?? null;
+  if (trained?.outliers.length) onWarning(`${source.name}: ${describeOutliers(trained.outliers, dataset)}`);
   const switches = findSwitches(format, samplePoints);
   const labels = hasLabels
     ? await trainLabelLayer(filter, source.matches, {

@@ -2,23 +2,35 @@
 import { setImmediate } from 'node:timers/promises';
 import { createRandom, shuffled } from '../../../netcode/random.js';
 import { sum } from '../../statistics.js';
+import type { Track } from '../../twin/history/track.js';
 import type { Dataset } from '../../twin/training/data/dataset.js';
 import type { InlineTwin } from '../../twin/twin.js';
+import type { FalseFlagCheck } from '../budget.js';
 import { type Block, countUsableRows, type EvidenceFilter, lastTickOf } from '../evidence-filter.js';
 import type { TwinLayer } from '../manifest.js';
 import { numberPeople } from '../people.js';
 import { SignalSet } from '../signals/signal-set.js';
 import type { SignalSums } from '../signals/signal.js';
-import { fitBaselines, type PlayerSeries } from './baselines.js';
+import { crossValidate, findFarOutliers, fitBaselines } from './baselines.js';
 import { learnTables } from './learn-tables.js';
+import { byPerson, type PlayerSeries } from './signal-baseline.js';
 
 export interface TwinLayerOptions {
   falseAlarmHours: number;
   /** How many rows the baselines are measured on. The tables are built from several times as many. */
   rows: number;
   seed: number;
+  /** Whether nobody has declared the play honest. If so, far outliers do not set the baselines. */
+  mayHoldCheats: boolean;
   /** Says whether the given share of this layer's time has been used up. */
   isOverdue: (share: number) => boolean;
+}
+
+/** A player who is too far from the others on a signal to have set its limit. */
+export interface Outlier {
+  track: Track;
+  match: readonly Track[];
+  signal: string;
 }
 
 const FOLDS = 4;
@@ -32,15 +44,20 @@ const SHUFFLE_STREAM = 4;
 
 interface PlayerBlocks {
   blocks: Block[];
+  person: number;
   fold: number;
   isHeldOut: boolean;
 }
 
-/** What was measured of the honest play. A partly usable block counts as that part of a block. */
-interface Measurements {
-  series: PlayerSeries[];
+interface MeasuredSeries extends PlayerSeries, Omit<Outlier, 'signal'> {
+  /** How much of the play was evidence. A partly usable block counts as that part of a block. */
   usableBlocks: number;
-  heldOutBlocks: number;
+}
+
+const blocksOf = (series: MeasuredSeries[]): number => sum(series.map(({ usableBlocks }) => usableBlocks));
+
+function minutesOf({ blockTicks, format }: EvidenceFilter, series: MeasuredSeries[]): number {
+  return (blocksOf(series) * blockTicks) / format.layout.tickRate / 60;
 }
 
 /** Cuts the play into blocks and assigns each person to a fold. The held-out players come first. */
@@ -52,8 +69,11 @@ function assignFolds(
   const random = createRandom(seed, SHUFFLE_STREAM);
   const stretches = [...shuffled(validation, random), ...shuffled(training, random)];
   const people = numberPeople(stretches.map(({ track }) => track.player));
+  // Where the ends of play are held out, a track has two stretches, which are still one person's.
+  const personOf = new Map(stretches.map(({ track }, at) => [track, people[at]!]));
   return stretches.map((stretch, at) => ({
     blocks: [...filter.blocksOf(stretch)],
+    person: personOf.get(stretch.track)!,
     fold: people[at]! % FOLDS,
     isHeldOut: at < validation.length,
   }));
@@ -79,25 +99,41 @@ async function measurePlayers(
   players: PlayerBlocks[],
   signalsByFold: SignalSet[],
   isOverdue: TwinLayerOptions['isOverdue'],
-): Promise<Measurements> {
-  const measured: Measurements = { series: [], usableBlocks: 0, heldOutBlocks: 0 };
-  for (const { blocks, fold, isHeldOut } of players) {
+): Promise<MeasuredSeries[]> {
+  const measured: MeasuredSeries[] = [];
+  let totalBlocks = 0;
+  for (const { blocks, person, fold, isHeldOut } of players) {
     if (blocks.length === 0) continue;
+    const { track, match } = blocks[0]!;
     const endSeconds = blocks.map((block) => lastTickOf(block) / filter.format.layout.tickRate);
     const seconds = endSeconds.map((end, at) => end - (endSeconds[at - 1] ?? end));
-    const sums: SignalSums[] = [];
-    measured.series.push({ isHeldOut, sums, seconds });
+    const series: MeasuredSeries = { track, match, person, isHeldOut, sums: [], seconds, usableBlocks: 0 };
+    measured.push(series);
     for (let from = 0; from < blocks.length; from += BLOCKS_PER_BATCH) {
       const batch = blocks.slice(from, from + BLOCKS_PER_BATCH);
-      sums.push(...signalsByFold[fold]!.measure(batch));
+      series.sums.push(...signalsByFold[fold]!.measure(batch));
       const usableBlocks = sum(batch.map(countUsableRows)) / filter.blockRows;
-      measured.usableBlocks += usableBlocks;
-      if (isHeldOut) measured.heldOutBlocks += usableBlocks;
+      series.usableBlocks += usableBlocks;
+      totalBlocks += usableBlocks;
       await setImmediate();
-      if (measured.usableBlocks >= MIN_BLOCKS && isOverdue(1)) return measured;
+      if (totalBlocks >= MIN_BLOCKS && isOverdue(1)) return measured;
     }
   }
   return measured;
+}
+
+/** Sums up a cross-validation. Returns undefined if it could judge nobody. */
+function countFalseFlags(
+  filter: EvidenceFilter,
+  { judged, flagged }: Record<'judged' | 'flagged', MeasuredSeries[]>,
+): FalseFlagCheck | undefined {
+  const withEvidence = judged.filter(({ usableBlocks }) => usableBlocks > 0);
+  if (withEvidence.length === 0) return undefined;
+  return {
+    people: byPerson(withEvidence).length,
+    hours: minutesOf(filter, withEvidence) / 60,
+    flags: new Set(flagged.map(({ track }) => track)).size,
+  };
 }
 
 /**
@@ -108,24 +144,30 @@ export async function trainTwinLayer(
   filter: EvidenceFilter,
   twin: InlineTwin,
   dataset: Dataset,
-  { falseAlarmHours, rows, seed, isOverdue }: TwinLayerOptions,
-): Promise<TwinLayer | null> {
-  const { format, blockRows, blockTicks } = filter;
+  { falseAlarmHours, rows, seed, mayHoldCheats, isOverdue }: TwinLayerOptions,
+): Promise<{ layer: TwinLayer; outliers: Outlier[] } | null> {
+  const { blockRows } = filter;
   const players = assignFolds(filter, dataset, seed);
   const tableBlocks = Math.min(TABLE_ROWS.max, TABLE_ROWS.factor * rows) / blockRows;
   const { all, withoutFold } = learnTables(filter, limitBlocks(players, tableBlocks), FOLDS);
   const signalsByFold = withoutFold.map((tables) => new SignalSet(filter, twin, tables));
 
   const baselinePlayers = limitBlocks(players, Math.max(MIN_BLOCKS, rows / blockRows));
-  const { series, usableBlocks, heldOutBlocks } = await measurePlayers(
+  const series = await measurePlayers(filter, baselinePlayers, signalsByFold, isOverdue);
+  if (blocksOf(series) < MIN_BLOCKS / 2) return null;
+
+  const minutes = minutesOf(filter, series);
+  const { signals } = signalsByFold[0]!;
+  const allowedFlags = minutes / 60 / falseAlarmHours;
+  const norms = fitBaselines(signals, series, allowedFlags, { mayHoldCheats });
+  const check = countFalseFlags(filter, crossValidate(signals, series, allowedFlags, { mayHoldCheats }));
+  const heldOutMinutes = minutesOf(
     filter,
-    baselinePlayers,
-    signalsByFold,
-    isOverdue,
+    series.filter(({ isHeldOut }) => isHeldOut),
   );
-  if (usableBlocks < MIN_BLOCKS / 2) return null;
-  const toMinutes = (blocks: number): number => (blocks * blockTicks) / format.layout.tickRate / 60;
-  const minutes = toMinutes(usableBlocks);
-  const baselines = fitBaselines(signalsByFold[0]!.signals, series, minutes / 60 / falseAlarmHours);
-  return { ...all, norms: baselines, minutes, heldOutMinutes: toMinutes(heldOutBlocks) };
+  const outliers = mayHoldCheats ? findFarOutliers(signals, series, norms) : [];
+  return {
+    layer: { ...all, norms, minutes, heldOutMinutes, check },
+    outliers: outliers.map(({ series: { track, match }, signal }) => ({ track, match, signal })),
+  };
 }

@@ -14,6 +14,8 @@ export interface Dataset extends DataSplit {
   /** A hash of the rows that are used, so the same play gives the same hash however its files are saved. */
   hash: string;
   rows: number;
+  /** The name of each match, by its tracks. */
+  matchNames: Map<readonly Track[], string>;
 }
 
 export interface DatasetOptions {
@@ -86,6 +88,13 @@ export async function loadDataset(
       for (const values of [ticks, ...columns]) hash.update(values);
     tracks.set(entry, new MatchTracks(format).addAll(match, SharedArrayBuffer).tracks);
   }
+  const matchNames = new Map([...tracks].map(([{ name }, match]) => [match, name]));
   const heldOutTracks = new Set([...heldOut].map((entry) => tracks.get(entry)!));
-  return { profile, ...splitRows([...tracks.values()], heldOutTracks, seed), hash: hash.digest('hex'), rows };
+  return {
+    profile,
+    ...splitRows([...tracks.values()], heldOutTracks, seed),
+    hash: hash.digest('hex'),
+    rows,
+    matchNames,
+  };
 }
