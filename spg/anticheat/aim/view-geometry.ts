@@ -57,6 +57,11 @@ export function degreesAt(format: RowFormat, point: SamplePoint, { at, period }:
   return (cellOf(format, point, at) * 360) / period;
 }
 
+/** The bearing of an offset on the ground, in degrees. No offset has none. */
+export function bearingOf(dx: number, dy: number): number {
+  return dx || dy ? Math.atan2(dy, dx) * DEGREES_IN_RADIAN : NaN;
+}
+
 export function bearingBetween(
   format: RowFormat,
   ground: number[],
@@ -64,7 +69,7 @@ export function bearingBetween(
   to: SamplePoint,
 ): number {
   const [dx, dy] = ground.map((column) => cellOf(format, to, column) - cellOf(format, from, column));
-  return dx || dy ? Math.atan2(dy!, dx!) * DEGREES_IN_RADIAN : NaN;
+  return bearingOf(dx!, dy!);
 }
 
 /** The middle row of each block, if the step into it is usable. Points that are a second apart are nearly independent. */
