@@ -2,6 +2,7 @@
 // of the nearest other player's. One message holds many scenes, in columns.
 import type { ColumnSpec } from '../game/columns.js';
 import type { Scenes, Series, Window } from '../game/messages/wire.generated.js';
+import { type EditRows, editWindows } from './history/copy-rows.js';
 import { nearestOtherOfEach } from './history/neighbours.js';
 import type { RowFormat } from './history/row-format.js';
 import {
@@ -79,6 +80,44 @@ interface LazyScenes {
 export function windowSourcesOf(scenes: Scenes): WindowSources | undefined {
   const windows = (scenes as LazyScenes)[WINDOWS];
   return windows && 'sources' in windows ? windows.sources : undefined;
+}
+
+/**
+ * A copy of an audit's scenes in which the players' own rows are edited, with no window copied. The windows must
+ * still be in their tracks.
+ */
+export function withEditedRows(scenes: Scenes, edit: EditRows): Scenes {
+  const windows = (scenes as LazyScenes)[WINDOWS];
+  if (!windows || !('sources' in windows))
+    throw new Error('the windows have been copied out of their tracks');
+  const { sources, tables } = windows;
+  const own = { ...sources.own, windows: editWindows(sources.format, sources.own.windows, edit) };
+  const edited = { value: { sources: { ...sources, own }, tables }, writable: true };
+  return Object.defineProperties(
+    {},
+    { ...Object.getOwnPropertyDescriptors(scenes), [WINDOWS]: edited },
+  ) as Scenes;
+}
+
+/** Each scene's last known value of a column other than a position. It copies no window. */
+export function latestValues(scenes: Scenes, name: string): Series {
+  const sources = windowSourcesOf(scenes);
+  if (!sources) {
+    const { values, categories } = findSeries(scenes.own.columns, name)!;
+    const latest = new Float64Array(scenes.players.length).map(
+      (_, scene) => values[scene * scenes.own.length]!,
+    );
+    return { name, values: latest, categories };
+  }
+  const { format, own } = sources;
+  const { kind, at } = findSeries(format.columns, name)!;
+  const table = new CategoryTable();
+  const values = new Float64Array(own.windows.length);
+  own.windows.forEach(({ cells, newest, categories }, scene) => {
+    const value = cells[newest * format.width + at]!;
+    values[scene] = kind === 'category' ? table.codeOf(categories[at]![value]) : value;
+  });
+  return { name, values, categories: table.texts };
 }
 
 const NO_ROWS = new Float64Array(0);
@@ -215,7 +254,7 @@ function observedSeries(
     const value = wasEmpty(format, track, row, at) ? NaN : track.cells[row * format.width + at]!;
     return kind === 'category' ? table.codeOf(track.categories[at]![value]) : value;
   };
-  const values = Float64Array.from(samplePoints, ({ track, row }) => valueAt(track, row + 1));
+  const values = new Float64Array(samplePoints.map(({ track, row }) => valueAt(track, row + 1)));
   return { name, values, categories: table.texts };
 }
 

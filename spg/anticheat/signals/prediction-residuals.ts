@@ -4,7 +4,7 @@ import { clamp } from '../../game/layout.js';
 import type { GSp, Scenes } from '../../game/messages/wire.generated.js';
 import type { SamplePoint, Track } from '../../twin/history/track.js';
 import { type PositionEstimate, Prediction } from '../../twin/prediction.js';
-import { findSeries } from '../../twin/scenes.js';
+import { findSeries, withEditedRows } from '../../twin/scenes.js';
 import type { SceneWriter } from '../../twin/twin.js';
 import {
   type Block,
@@ -155,9 +155,7 @@ export class PredictionResiduals {
     const wanted = axes.map((axis) => columns[axis]!.name);
     for (const batch of writer.splitIntoMessages(points)) {
       const gaps = batch.map(({ track, row }) => track.ticks[row + 1]! - track.ticks[row]!);
-      const scenes = writer.scenes(batch, { gaps, wanted, isAudit: true });
-      this.roundValues(scenes);
-      yield scenes;
+      yield this.rounded(writer.scenes(batch, { gaps, wanted, isAudit: true }));
     }
   }
 
@@ -206,15 +204,21 @@ export class PredictionResiduals {
   }
 
   /** Some of the networks' features say whether a value has changed at all, which must not depend on its last digits. */
-  private roundValues(scenes: Scenes): void {
+  private rounded(scenes: Scenes): Scenes {
     const { filter } = this;
-    for (const { name, kind, at } of filter.format.columns) {
-      if (kind === 'position' || kind === 'category' || kind === 'digital') continue;
-      for (const columns of [scenes.own.columns, scenes.observed]) {
-        const values = findSeries(columns, name)?.values ?? [];
-        for (let row = 0; row < values.length; row++) values[row] = filter.rounded(at, values[row]!);
-      }
-    }
+    const { columns, width } = filter.format;
+    const numeric = columns.filter(
+      ({ kind }) => kind !== 'position' && kind !== 'category' && kind !== 'digital',
+    );
+    for (const { name, at } of numeric)
+      findSeries(scenes.observed, name)?.values.forEach((value, scene, values) => {
+        values[scene] = filter.rounded(at, value);
+      });
+    return withEditedRows(scenes, (cells) => {
+      for (const { at } of numeric)
+        for (let cell = at; cell < cells.length; cell += width)
+          cells[cell] = filter.rounded(at, cells[cell]!);
+    });
   }
 
   private sampleBlock(block: Block, index: number): BlockSamplePoint[] {

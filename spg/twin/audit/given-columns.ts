@@ -4,7 +4,7 @@ import type { AiName } from '../../game/columns.js';
 import type { Scenes, Series } from '../../game/messages/wire.generated.js';
 import type { RowFormat } from '../history/row-format.js';
 import type { NetworkName } from '../model-files/manifest.js';
-import { findSeries } from '../scenes.js';
+import { findSeries, windowSourcesOf, withEditedRows } from '../scenes.js';
 
 const INPUTS: AiName[] = ['gse-ai'];
 const INPUTS_AND_BEHAVIOUR: AiName[] = ['gse-ai', 'be-ai'];
@@ -38,8 +38,18 @@ function advance(history: Series, next: Series, windowRows: number): Series {
   return { name: history.name, values, categories };
 }
 
+/** Does the work of `advance` on rows that are still in their tracks, where the next row follows each window. */
+function advanceRows({ columns, width }: RowFormat, owners: AiName[], cells: Float64Array): void {
+  for (const { owner, at } of columns) {
+    if (!owner || !owners.includes(owner)) continue;
+    for (let cell = at; cell + width < cells.length; cell += width) cells[cell] = cells[cell + width]!;
+  }
+}
+
 /** An audit's scenes, in which the columns of `owners` are one row ahead of the rest. The features stay the same. */
 export function withGivenColumns(format: RowFormat, scenes: Scenes, owners: AiName[]): Scenes {
+  const sources = windowSourcesOf(scenes);
+  if (sources) return withEditedRows(scenes, (cells) => advanceRows(sources.format, owners, cells));
   const { own, observed } = scenes;
   const columns = own.columns.map((history) => {
     const owner = findSeries(format.columns, history.name)?.owner;

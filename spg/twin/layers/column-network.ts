@@ -6,7 +6,7 @@ import { sum } from '../../statistics.js';
 import type { RowFormat } from '../history/row-format.js';
 import { isLearned } from '../model-files/manifest.js';
 import type { NetworkRunner } from '../predictor.js';
-import { CategoryTable, findSeries, gapCount } from '../scenes.js';
+import { CategoryTable, findSeries, gapCount, latestValues } from '../scenes.js';
 import {
   type LoadedModel,
   type PlanInput,
@@ -68,9 +68,9 @@ export function columnRunner(
 
   /** Reads the column's last known value, by the index of a gap. */
   function currentReader(scenes: Scenes, target: ColumnTarget): (at: number) => number {
-    const read = seriesReader(format, target, findSeries(scenes.own.columns, target.spec.name)!);
+    const read = seriesReader(format, target, latestValues(scenes, target.spec.name));
     const gapsPerScene = gapCount(scenes);
-    return (at) => read(Math.floor(at / gapsPerScene) * scenes.own.length);
+    return (at) => read(Math.floor(at / gapsPerScene));
   }
 
   function predict(scenes: Scenes, target: ColumnTarget, outputs: Float32Array): Series {
@@ -88,9 +88,9 @@ export function columnRunner(
     const { name } = target.spec;
     const current = currentReader(scenes, target);
     const truth = seriesReader(format, target, findSeries(scenes.observed, name)!);
-    const values = Float64Array.from(scenes.gaps, (_, at) =>
-      head.surprise(target, current(at), truth(at), outputs, at * head.outputCount),
-    );
+    const values = new Float64Array(scenes.gaps.length);
+    for (let at = 0; at < values.length; at++)
+      values[at] = head.surprise(target, current(at), truth(at), outputs, at * head.outputCount);
     return { name, values, categories: [] };
   }
 
