@@ -82,17 +82,18 @@ describe("a rules column's signals", () => {
       needsInput: true,
       resolutions: [0, 0, 0, 0.01],
     });
-    const judged = steps.map(([, surprise], at) => ({ track, row: at + 1, surprise }));
+    const judged = steps.map(([, surprise], at) => ({ row: at + 1, surprise }));
     const shares = {};
-    measureChanges(filter, HEALTH, judged, (signal, value, weight) => {
+    measureChanges(filter, { track, from: 0, to: rows.length }, HEALTH, judged, (signal, value, weight) => {
       const { name } = changeSignals(HEALTH)[signal];
       shares[name] = (shares[name] ?? 0) + value * weight;
     });
     return shares;
   }
 
-  test('count the expected changes that did not come', () => {
-    expect(measure([-1, -0.1], [0, 4], [0, -0.01])['health.missing']).toBe(0.5);
+  test('count the expected changes that did not come, unless one came a little early or late', () => {
+    expect(measure([0, 4], [0, -0.01])).toEqual({ 'health.missing': 1 });
+    expect(measure([0, 4], [-1, 1])['health.missing']).toBe(0);
   });
 
   test('count the changes with no cause, by their direction', () => {

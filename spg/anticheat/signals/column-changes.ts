@@ -4,17 +4,16 @@
 import { change, type ColumnSpec } from '../../game/columns.js';
 import type { RowFormat } from '../../twin/history/row-format.js';
 import type { Track } from '../../twin/history/track.js';
-import { changesAt, type EvidenceFilter, speedAt } from '../evidence-filter.js';
+import { changesAt, type EvidenceFilter, MAX_RUN, type RowRange, speedAt } from '../evidence-filter.js';
 import { formatWholePercent, type Observe, type Signal } from './signal.js';
 
 /** A change with this excess surprise, in nats, had a chance of a few in a hundred at most. */
 const UNCAUSED_NATS = 3;
 /** Honest players differ in what happens to them, and the twin sees no projectile or pickup, so these floors are high. */
-const MIN_SPREAD = { missing: 0.08, uncaused: 0.1 };
+const MIN_SPREAD = { missing: 0.12, uncaused: 0.1 };
 
 /** The step into `row`, with the excess surprise of one column there. */
 export interface JudgedStep {
-  track: Track;
   row: number;
   surprise: number;
 }
@@ -75,7 +74,7 @@ export function startsToChange(
 }
 
 /** The change into a row, in the digits that the twin was shown. */
-function shownChange(filter: EvidenceFilter, { track, row }: JudgedStep, spec: ColumnSpec): number {
+function shownChange(filter: EvidenceFilter, track: Track, row: number, spec: ColumnSpec): number {
   const valueAt = (at: number): number => {
     const value = track.cells[at * filter.format.width + spec.at]!;
     return spec.kind === 'category' ? value : filter.rounded(spec.at, value);
@@ -83,23 +82,37 @@ function shownChange(filter: EvidenceFilter, { track, row }: JudgedStep, spec: C
   return change(spec, valueAt(row - 1), valueAt(row));
 }
 
+/** Whether a column changes in a block, or shortly before it. */
+function changesNear(filter: EvidenceFilter, { track, from, to }: RowRange, spec: ColumnSpec): boolean {
+  const firstTick = track.ticks[from]! - filter.blockTicks;
+  for (let row = to - 1; row > Math.max(0, from - MAX_RUN) && track.ticks[row]! >= firstTick; row--)
+    if (Math.abs(shownChange(filter, track, row, spec)) > 0) return true;
+  return false;
+}
+
 /** Observes the `changeSignals` of one column in one block. An event weighs 1, and a block's together no more. */
 export function measureChanges(
   filter: EvidenceFilter,
+  block: RowRange,
   spec: ColumnSpec,
   steps: JudgedStep[],
   observe: Observe,
 ): void {
   const { format } = filter;
   // A respawn resets a player's state, and nothing in the rows before says when it comes.
-  const isTeleport = ({ track, row }: JudgedStep): boolean =>
-    speedAt(format, track, row) > (format.profile.teleportSpeed ?? Infinity);
+  const isTeleport = ({ row }: JudgedStep): boolean =>
+    speedAt(format, block.track, row) > (format.profile.teleportSpeed ?? Infinity);
   const judged = steps
     .filter((step) => Number.isFinite(step.surprise) && !isTeleport(step))
-    .map((step) => ({ surprise: step.surprise, sign: Math.sign(shownChange(filter, step, spec)) }));
+    .map((step) => ({
+      surprise: step.surprise,
+      sign: Math.sign(shownChange(filter, block.track, step.row, spec)),
+    }));
   // An excess surprise is above zero when what happened was the less likely outcome.
   const expected = judged.filter(({ surprise, sign }) => (sign === 0 ? surprise > 0 : surprise <= 0));
-  for (const { sign } of expected) observe(0, Number(sign === 0), 1 / expected.length);
+  // A game may book damage a little before or after the hit shows, so a change nearby excuses a rules column.
+  const isExcused = spec.owner === 're-ai' && expected.length > 0 && changesNear(filter, block, spec);
+  for (const { sign } of expected) observe(0, Number(sign === 0 && !isExcused), 1 / expected.length);
 
   const changes = judged.filter(({ sign }) => sign !== 0);
   directionsOf(spec).forEach((direction, at) => {

@@ -13,6 +13,7 @@ import {
   forEachStep,
   hasPosition,
   requireInput,
+  type RowRange,
   speedAt,
 } from '../evidence-filter.js';
 import {
@@ -111,6 +112,8 @@ export function signalsOfAim(writer: SceneWriter, aim: AiName): string[] {
 export interface BlockSamplePoint extends SamplePoint {
   /** The index of the block that holds the predicted row. */
   block: number;
+  /** That block's rows. */
+  rows: RowRange;
   /** Whether the row was picked at random, and not for a change. Only such rows count towards a mean over all rows. */
   isRandom: boolean;
   /** Whether the player's input changed often enough in the block. */
@@ -170,17 +173,17 @@ export class PredictionResiduals {
       const surprises = answers.flatMap(({ surprises, gaps }) => [
         ...(findSeries(surprises, spec.name)?.values ?? new Float64Array(gaps.length).fill(NaN)),
       ]);
-      const stepsByBlock = observers.map((): JudgedStep[] => []);
-      points.forEach(({ track, row, block, isActive }, at) => {
+      const stepsByBlock = new Map<number, { rows: RowRange; steps: JudgedStep[] }>();
+      points.forEach(({ row, block, rows, isActive }, at) => {
         // All that changes the action of a player who rests is what others do to them.
-        if (isActive || spec.owner === 're-ai')
-          stepsByBlock[block]!.push({ track, row: row + 1, surprise: surprises[at]! });
+        if (!isActive && spec.owner === 'be-ai') return;
+        if (!stepsByBlock.has(block)) stepsByBlock.set(block, { rows, steps: [] });
+        stepsByBlock.get(block)!.steps.push({ row: row + 1, surprise: surprises[at]! });
       });
-      stepsByBlock.forEach((steps, block) =>
-        measureChanges(this.filter, spec, steps, (signal, value, weight) =>
+      for (const [block, { rows, steps }] of stepsByBlock)
+        measureChanges(this.filter, rows, spec, steps, (signal, value, weight) =>
           observers[block]!(firstSignal + signal, value, weight),
-        ),
-      );
+        );
     }
   }
 
@@ -241,7 +244,15 @@ export class PredictionResiduals {
       .sort((a, b) => hashOf(track, a) - hashOf(track, b));
     return [...rows.filter(isRandom), ...changes.slice(0, MAX_CHANGE_ROWS)]
       .filter((row) => this.hasRecentPositions(track, row))
-      .map((row) => ({ track, match, row: row - 1, block: index, isRandom: isRandom(row), isActive }));
+      .map((row) => ({
+        track,
+        match,
+        row: row - 1,
+        block: index,
+        rows: block,
+        isRandom: isRandom(row),
+        isActive,
+      }));
   }
 
   /** The networks treat a row with no position as a gap, whatever else the row holds. */
