@@ -2,12 +2,14 @@
 import { type Button, isHeld } from './buttons.js';
 import { least, tabulate, type TargetSeries, type ViewSeries } from './view-series.js';
 
+/** A turn that deviates by more than this from a snap onto a target may be a person's flick. */
+export const MAX_SNAP_DEVIATION = 0.12;
 /** A snap turns the view by at least this many degrees in one row. */
 const MIN_SNAP = 1;
 /** How far the rows reach that a turn is compared with, on each side of it. */
 const NEIGHBOURS = { seconds: 0.07, rows: 3 };
 /** On a slow client or a bad link, the view stands still for up to this long, and then catches up in one row. */
-const LONGEST_FREEZE_SECONDS = 0.22;
+const LONGEST_FREEZE = { seconds: 0.22, rows: 7 };
 /** A game may log the view a little before or after the press that it belongs to. */
 const PRESS_SHIFTS = [-2, -1, 0, 1];
 /** A press says something of aim only if the view moved by this much just before it. */
@@ -23,7 +25,7 @@ function neighbourRows(series: ViewSeries): number {
 
 /** How many rows after a turn are needed to judge it. */
 function rowsAfter(series: ViewSeries): number {
-  return series.rowsIn(LONGEST_FREEZE_SECONDS, 1);
+  return series.rowsIn(LONGEST_FREEZE.seconds, LONGEST_FREEZE.rows);
 }
 
 /** The indexes that this block judges, for events that need `delay` more rows. */
@@ -91,15 +93,27 @@ export function missesAtPresses(series: ViewSeries, button: Button): number[] {
     .map((press) => missAt(series, press));
 }
 
-/** The miss and the run-up of the block's best snap onto a target, as a share of its size. */
+/** The miss and the run-up of a turn, as a share of its size. */
+function snapDeviationAt(series: ViewSeries, index: number): number {
+  const runUp = runUpOf(series, index);
+  if (!(runUp < 1)) return Infinity;
+  return Math.hypot(missAt(series, index) / accelerationAt(series, index), RUN_UP_WEIGHT * runUp);
+}
+
+/** The deviation of the block's best snap onto a target. */
 export function snapOntoTarget(series: ViewSeries): number {
   if (series.targets.length === 0) return NaN;
-  const deviations = indexesOf(series, rowsAfter(series)).map((index) => {
-    const runUp = runUpOf(series, index);
-    if (!(runUp < 1)) return Infinity;
-    return Math.hypot(missAt(series, index) / accelerationAt(series, index), RUN_UP_WEIGHT * runUp);
-  });
-  return least(deviations);
+  return least(indexesOf(series, rowsAfter(series)).map((index) => snapDeviationAt(series, index)));
+}
+
+/** The inverse of the block's widest snap onto a target, in degrees. It serves where honest players make small snaps. */
+export function widestSnap(series: ViewSeries): number {
+  if (series.targets.length === 0) return NaN;
+  return least(
+    indexesOf(series, rowsAfter(series)).map((index) =>
+      snapDeviationAt(series, index) < MAX_SNAP_DEVIATION ? 1 / Math.abs(series.turn[index]!) : Infinity,
+    ),
+  );
 }
 
 /**
@@ -126,16 +140,26 @@ function unevennessOfPull(series: ViewSeries, { error }: TargetSeries, index: nu
   return Math.sqrt(squares / (2 * rows)) / Math.min(Math.abs(pull), Math.abs(accelerationAt(series, index)));
 }
 
-/** The block's best pull: a turn that starts at full speed, and closes a fixed share of the error in each row. */
+/** A pull is a turn that starts at full speed, and closes a fixed share of the error to a target in each row. */
+function unevennessAt(series: ViewSeries, index: number): number {
+  if (!(Math.abs(accelerationAt(series, index)) > Math.abs(accelerationAt(series, index - 1))))
+    return Infinity;
+  const hands = [0, series.turn[index - 1]!];
+  return least(
+    series.targets.flatMap((target) => hands.map((hand) => unevennessOfPull(series, target, index, hand))),
+  );
+}
+
+/** The unevenness of the block's best pull. */
 export function pullOntoTarget(series: ViewSeries): number {
-  const { targets, turn } = series;
-  if (targets.length === 0) return NaN;
-  const deviations = indexesOf(series, neighbourRows(series))
-    .filter((index) => Math.abs(accelerationAt(series, index)) > Math.abs(accelerationAt(series, index - 1)))
-    .flatMap((index) =>
-      targets.flatMap((target) =>
-        [0, turn[index - 1]!].map((hand) => unevennessOfPull(series, target, index, hand)),
-      ),
-    );
-  return least([Infinity, ...deviations]);
+  if (series.targets.length === 0) return NaN;
+  return least(indexesOf(series, neighbourRows(series)).map((index) => unevennessAt(series, index)));
+}
+
+/** For each press, the unevenness of a pull that starts with it or in the next row. */
+export function pullsAtPresses(series: ViewSeries, button: Button): number[] {
+  if (series.targets.length === 0) return [];
+  return pressesOf(series, button, neighbourRows(series) + 1).map((press) =>
+    least([unevennessAt(series, press), unevennessAt(series, press + 1)]),
+  );
 }

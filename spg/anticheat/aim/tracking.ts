@@ -23,7 +23,6 @@ interface Fit {
 
 const STEADY_WINDOW = { seconds: 0.25, rows: 6 };
 const REACTION_WINDOW = { seconds: 0.3, rows: 7 };
-const LOCK_WINDOW = { seconds: 0.5, rows: 8 };
 /** Each row is in about this many windows. */
 const OVERLAP = 5;
 /** The view follows a target if it ends a window within this many degrees of it. */
@@ -37,8 +36,6 @@ const REACTION_SECONDS = 0.12;
 const MIN_SWERVE = 0.2;
 /** Turns and errors are averaged over this time, which keeps an aimbot's gain and removes much of the jitter that it adds. */
 const JITTER_SECONDS = 0.05;
-/** A lock is evidence only if the target's bearing moved by this many degrees. */
-const MIN_LOCK_TRAVEL = 3;
 
 /** The least deviation among the block's windows and targets, or NaN if none of them shows anything. */
 function bestWindow(
@@ -152,15 +149,4 @@ export function reactionRatio(series: ViewSeries): number {
       return Math.sqrt(aimbotResidual(series, turns, seen, window) / personResidual);
     });
   });
-}
-
-/** The root mean square of the error, in degrees, while a target crosses the view. */
-export function lockError(series: ViewSeries): number {
-  return bestWindow(series, LOCK_WINDOW, ({ error, step }, windows) =>
-    windows.map((window) => {
-      const travel = sumOver(window, (index) => Math.abs(step[index]!));
-      const squares = sumOver(window, (index) => error[index]! ** 2);
-      return travel >= MIN_LOCK_TRAVEL ? Math.sqrt(squares / (window.to - window.from)) : NaN;
-    }),
-  );
 }

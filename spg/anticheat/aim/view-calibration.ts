@@ -17,23 +17,22 @@ export interface ViewCalibration extends ViewGeometry {
 const MAX_BLOCKS = 6000;
 /** Fewer events say too little of how near honest players come. */
 const MIN_EVENTS = 20;
-/**
- * A tolerance is a `margin` times the deviation that the best `players` stay under in this share of their `events`. The
- * margin leaves room for players who are better than any in training.
- */
-const BEST = { players: 0.1, events: 0.05, margin: 0.6 };
+/** The best honest players are this share of all. An unmarked cheat or two in training does not set a tolerance. */
+const BEST_PLAYERS = 0.1;
+/** A tolerance is this share of the best players' deviation, which leaves room for players who are better still. */
+const MARGIN = 0.6;
 const RANGE_QUANTILES = { turnSpeed: [0, 0.99], degreesOff: [0.05, 0.95] } as const;
 
 /** `deviations` has a list for each player. Returns 0 if the signal cannot be used. */
-function toleranceFor(deviations: number[][], { tolerance: { min, max } }: ViewMeasure): number {
+function toleranceFor(deviations: number[][], { tolerance: { min, max, share } }: ViewMeasure): number {
   const all = deviations.flat();
   if (all.length < MIN_EVENTS) return 0;
   const ofPlayers = deviations
     .filter(({ length }) => length >= MIN_EVENTS)
-    .map((each) => quantile(each, BEST.events)!);
+    .map((each) => quantile(each, share)!);
   // Where each player has few events, the best of them show only in the tail of all events together.
-  const best = Math.min(quantile(ofPlayers, BEST.players) ?? Infinity, quantile(all, BEST.events / 2)!);
-  const tolerance = Math.min(max, BEST.margin * best);
+  const best = Math.min(quantile(ofPlayers, BEST_PLAYERS) ?? Infinity, quantile(all, share / 2)!);
+  const tolerance = Math.min(max, MARGIN * best);
   return tolerance >= min ? tolerance : 0;
 }
 

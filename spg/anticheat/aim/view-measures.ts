@@ -3,9 +3,26 @@
 import type { RowFormat } from '../../twin/history/row-format.js';
 import { formatWholePercent, type Signal } from '../signals/signal.js';
 import type { Button } from './buttons.js';
-import { missesAtPresses, pullOntoTarget, snapOntoTarget, snapsAtPresses } from './snaps.js';
-import { lockError, reactionRatio, unsteadiness } from './tracking.js';
+import {
+  MAX_SNAP_DEVIATION,
+  missesAtPresses,
+  pullOntoTarget,
+  pullsAtPresses,
+  snapOntoTarget,
+  snapsAtPresses,
+  widestSnap,
+} from './snaps.js';
+import { reactionRatio, unsteadiness } from './tracking.js';
 import type { ViewSeries } from './view-series.js';
+
+interface ToleranceRule {
+  /** The tolerance follows the deviation that the best honest players stay under in this share of their events. */
+  share: number;
+  /** If honest players come nearer than this, the game moves their view for them, and the signal says nothing. */
+  min: number;
+  /** A person may come this near, however poorly those in training aim. */
+  max: number;
+}
 
 export interface ViewMeasure {
   signal: Signal;
@@ -13,41 +30,46 @@ export interface ViewMeasure {
   deviationsOf: (series: ViewSeries) => number[];
   /** The weight of one event, where a whole block weighs 1. */
   weight: number;
-  /**
-   * A person may come as near to an aimbot as `max`, however poorly those in training aim. If honest players come nearer
-   * than `min`, the game moves their view for them, and the signal says nothing.
-   */
-  tolerance: { min: number; max: number };
+  tolerance: ToleranceRule;
   /** What a report draws. */
   trace: 'turnSpeed' | 'degreesOff';
 }
 
-interface MeasureSpec extends Pick<ViewMeasure, 'tolerance' | 'trace'> {
-  name: string;
-  label: string;
+interface MeasureSpec<Measure>
+  extends Pick<ViewMeasure, 'tolerance' | 'trace'>, Pick<Signal, 'name' | 'label' | 'minSpread'> {
   /** What the player did, for a flag's reason. */
   did: string;
-  minSpread: number;
+  measure: Measure;
 }
 
 const PRESS_WEIGHT = 0.5;
 
-const BLOCK_MEASURES: (MeasureSpec & { deviationOf: (series: ViewSeries) => number })[] = [
+/** Each of these has one event in a block. */
+const BLOCK_MEASURES: MeasureSpec<(series: ViewSeries) => number>[] = [
   {
     name: 'view snap',
     label: 'Share of seconds with a snap onto a player',
     did: 'snapped the view onto another player in one step',
-    deviationOf: snapOntoTarget,
-    tolerance: { min: 0.015, max: 0.12 },
+    measure: snapOntoTarget,
+    tolerance: { share: 0.05, min: 0.015, max: MAX_SNAP_DEVIATION },
+    minSpread: 0.02,
+    trace: 'turnSpeed',
+  },
+  {
+    name: 'view wide snap',
+    label: 'Share of seconds with a wide snap onto a player',
+    did: 'snapped the view onto another player from further away than honest players do',
+    measure: widestSnap,
+    tolerance: { share: 0.02, min: 1 / 180, max: 1 / 8 },
     minSpread: 0.02,
     trace: 'turnSpeed',
   },
   {
     name: 'view pull',
     label: 'Share of seconds with a pull onto a player',
-    did: 'turned towards another player at full speed from the first step, and slowed as a program does,',
-    deviationOf: pullOntoTarget,
-    tolerance: { min: 0.015, max: 0.15 },
+    did: 'swung the view towards another player at full speed from the first step',
+    measure: pullOntoTarget,
+    tolerance: { share: 0.05, min: 0.015, max: 0.15 },
     minSpread: 0.02,
     trace: 'turnSpeed',
   },
@@ -55,8 +77,8 @@ const BLOCK_MEASURES: (MeasureSpec & { deviationOf: (series: ViewSeries) => numb
     name: 'view tracking',
     label: 'Share of seconds with tracking that is too steady',
     did: 'followed another player more steadily than a hand can',
-    deviationOf: unsteadiness,
-    tolerance: { min: 0.01, max: 0.08 },
+    measure: unsteadiness,
+    tolerance: { share: 0.05, min: 0.01, max: 0.08 },
     minSpread: 0.03,
     trace: 'degreesOff',
   },
@@ -64,62 +86,84 @@ const BLOCK_MEASURES: (MeasureSpec & { deviationOf: (series: ViewSeries) => numb
     name: 'view reaction',
     label: 'Share of seconds with a reaction that is too fast',
     did: "followed another player's change of direction sooner than a person can react",
-    deviationOf: reactionRatio,
-    tolerance: { min: 0.05, max: 0.5 },
+    measure: reactionRatio,
+    tolerance: { share: 0.05, min: 0.05, max: 0.5 },
     minSpread: 0.03,
-    trace: 'degreesOff',
-  },
-  {
-    name: 'view lock',
-    label: 'Share of seconds with the view locked on a player',
-    did: 'held the view on a moving player more closely than the best honest players do',
-    deviationOf: lockError,
-    tolerance: { min: 0.02, max: 2 },
-    minSpread: 0.05,
     trace: 'degreesOff',
   },
 ];
 
-function signalOf({ name, label, did, minSpread }: MeasureSpec, events: string): Signal {
-  const high = (value: number, honestMean: number): string =>
-    `${did} ${events.replace('%', formatWholePercent(value))}, against ${formatWholePercent(honestMean)} for honest players`;
-  return { name, family: 'view', asks: 'person', label, reach: 1, minSpread, reasons: { high } };
-}
-
-function pressMeasures(button: Button, name: string): ViewMeasure[] {
-  const measureOf = (spec: MeasureSpec, deviationsOf: typeof snapsAtPresses): ViewMeasure => ({
-    signal: signalOf(spec, 'at % of presses'),
-    deviationsOf: (series) => deviationsOf(series, button),
-    weight: PRESS_WEIGHT,
-    tolerance: spec.tolerance,
-    trace: spec.trace,
-  });
-  const jump: MeasureSpec = {
-    name: `view jump at ${name}`,
+/** Each of these is a signal for every button, with an event at each press. */
+const PRESS_MEASURES: MeasureSpec<(series: ViewSeries, button: Button) => number[]>[] = [
+  {
+    name: 'view jump',
     label: 'Share of presses with a jump of the view',
-    did: `made the view jump with no run-up as "${name}" was pressed,`,
-    tolerance: { min: 0.03, max: 0.3 },
+    did: 'made the view jump with no run-up',
+    measure: snapsAtPresses,
+    tolerance: { share: 0.05, min: 0.03, max: 0.3 },
     minSpread: 0.04,
     trace: 'turnSpeed',
-  };
-  const precision: MeasureSpec = {
-    name: `view precision at ${name}`,
-    label: 'Share of presses at the very middle of a player',
-    did: `pointed at the very middle of another player as "${name}" was pressed,`,
-    tolerance: { min: 0.002, max: 1 },
+  },
+  {
+    name: 'view pull',
+    label: 'Share of presses with a pull onto a player',
+    did: 'swung the view towards another player with no run-up',
+    measure: pullsAtPresses,
+    tolerance: { share: 0.05, min: 0.015, max: 0.25 },
+    minSpread: 0.04,
+    trace: 'turnSpeed',
+  },
+  {
+    name: 'view centring',
+    label: 'Share of presses at the exact middle of a player',
+    did: 'pointed at the exact middle of another player',
+    measure: missesAtPresses,
+    tolerance: { share: 0.05, min: 0.002, max: 0.2 },
     minSpread: 0.05,
     trace: 'degreesOff',
-  };
-  return [measureOf(jump, snapsAtPresses), measureOf(precision, missesAtPresses)];
+  },
+  // An aimbot that adds noise misses the exact middle. Skill moves this wider signal too, so its spread is wide.
+  {
+    name: 'view accuracy',
+    label: 'Share of presses close to the middle of a player',
+    did: 'aimed more closely than the best honest players usually do',
+    measure: missesAtPresses,
+    tolerance: { share: 0.3, min: 0.05, max: 1 },
+    minSpread: 0.1,
+    trace: 'degreesOff',
+  },
+];
+
+/** `when` words a share of the events. */
+function signalOf(
+  { name, label, did, minSpread }: MeasureSpec<unknown>,
+  when: (percent: string) => string,
+): Signal {
+  const high = (value: number, honestMean: number): string =>
+    `${did} ${when(formatWholePercent(value))}, against ${formatWholePercent(honestMean)} for honest players`;
+  return { name, family: 'view', asks: 'person', label, reach: 1, minSpread, reasons: { high } };
 }
 
 export function viewMeasures({ columns }: RowFormat, buttons: Button[]): ViewMeasure[] {
   const ofBlocks = BLOCK_MEASURES.map((spec): ViewMeasure => ({
-    signal: signalOf(spec, 'in % of the seconds with someone in view'),
-    deviationsOf: (series) => [spec.deviationOf(series)],
+    signal: signalOf(spec, (percent) => `in ${percent} of the seconds with someone in view`),
+    deviationsOf: (series) => [spec.measure(series)],
     weight: 1,
     tolerance: spec.tolerance,
     trace: spec.trace,
   }));
-  return [...ofBlocks, ...buttons.flatMap((button) => pressMeasures(button, columns[button.column]!.name))];
+  const ofPresses = buttons.flatMap((button) => {
+    const { name } = columns[button.column]!;
+    return PRESS_MEASURES.map((spec): ViewMeasure => ({
+      signal: signalOf(
+        { ...spec, name: `${spec.name} at ${name}` },
+        (percent) => `at ${percent} of the presses of "${name}"`,
+      ),
+      deviationsOf: (series) => spec.measure(series, button),
+      weight: PRESS_WEIGHT,
+      tolerance: spec.tolerance,
+      trace: spec.trace,
+    }));
+  });
+  return [...ofBlocks, ...ofPresses];
 }

@@ -19,7 +19,7 @@ export interface TargetSeries {
 type GroundOffset = [dx: number, dy: number];
 
 /** No measure reads further back from its last row than the longer of these. A live match keeps that much. */
-const HISTORY = { seconds: 0.65, rows: 10 };
+const HISTORY = { seconds: 0.65, rows: 20 };
 /** In a crowd, the targets are the nearest players, and the one nearest to the view at each of a few rows. */
 const CROWD = { nearest: 4, rowsLookedAt: 4 };
 /** A player who is never within this many degrees of the view is no target. */
