@@ -5,6 +5,8 @@ import { type Side, type SignalSums, totalWeight, weightedSum } from './signals/
 const HALF_LIFE_SECONDS = 60;
 /** The highest z-score that one block can give, so that one odd second never raises a flag. */
 const MAX_Z_OF_ONE_BLOCK = 2;
+/** Events that are nearly certain vary less than Poisson counts, whose dispersion is 1, but are trusted no further. */
+const MIN_DISPERSION = 0.5;
 const BISECTION_STEPS = 30;
 
 /** How a signal is distributed in honest play. These keys are stored in detector.json. */
@@ -51,7 +53,7 @@ function deviationOfSum({ spread, noise, reach }: Distribution, weight: number):
  */
 function devianceZ({ mean, spread, noise }: Distribution, weight: number, total: number): number {
   // Events that come in bursts count as fewer, and the players' own rates follow a gamma distribution of this shape.
-  const dispersion = Math.max(1, noise ** 2 / mean);
+  const dispersion = Math.max(MIN_DISPERSION, noise ** 2 / mean);
   const shape = (mean / spread) ** 2;
   const observed = total / dispersion;
   const expected = (mean * weight) / dispersion;

@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { printJson } from '../../aif/sdk/tools.js';
-import { type Audit, type AuditOptions, auditPlay, renderAuditReport } from '../anticheat/index.js';
+import { withoutDetails } from '../anticheat/audit/without-details.js';
+import { type AuditOptions, auditPlay, renderAuditReport } from '../anticheat/index.js';
 import { renderAuditText } from '../anticheat/report/text.js';
 import { checkReportPath, saveReport } from '../evaluation/html/report-file.js';
 import { withProgress } from './progress.js';
@@ -10,16 +11,6 @@ type Flags = Pick<AuditOptions, 'model' | 'backend' | 'swap' | 'set' | 'verdicts
   json?: boolean;
   report?: string;
 };
-
-/** Drops what only the page shows, so that `--report` changes nothing in the JSON. */
-function withoutDetails(audit: Audit): Audit {
-  const players = audit.players.map((player) => ({
-    ...player,
-    timeline: undefined,
-    flags: player.flags.map((flag) => ({ ...flag, excerpt: undefined })),
-  }));
-  return { ...audit, players };
-}
 
 export function auditCommand(): Command {
   return new Command('audit')

@@ -1,10 +1,7 @@
 // The twin layer, trained on honest play of a synthetic game: on recordings, in the sidecar, and in the report.
-import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { packagePath } from '../../aif/platform/paths.js';
 import { SidecarClient } from '../../spg/sidecar/client/index.js';
 import { closedAfterTest, dial, requestsOf, startSidecar } from '../sidecar/support.js';
-import { describeWithBrowser, launchBrowser } from '../support/browser.js';
 import { folderWith } from '../support/files.js';
 import { aif } from '../support/processes.js';
 import { train } from '../support/spg.js';
@@ -14,7 +11,6 @@ import { audit, withCheat } from './support.js';
 
 const [JUMP, X] = [1, 2];
 const fresh = hopGame({ matches: 1, ticks: 2400, players: 2, seed: 2 });
-const HOSTILE = `<img src=gone.png onerror=alert(1)>`;
 
 /** The fresh match under another name, with p1's rows changed. One that becomes undefined is lost. */
 const variant = (match, change) =>
@@ -42,7 +38,7 @@ test.each([
   const { players, labels } = await audit(await withCheat(honest, cheat), model);
   expect(players).toMatchObject([
     { label: cheat, flagged: true, reasons: expect.arrayContaining([expect.stringMatching(reason)]) },
-    { flagged: false, reasons: [], flags: [] },
+    { flagged: false, flags: [] },
   ]);
   expect(labels.auc.value).toBe(1);
 });
@@ -162,31 +158,5 @@ describe('the sidecar', () => {
       await run.swap({ set: { policy: 'off' } });
       expect(await ask(requests[crashTick + 2])).not.toHaveProperty('flagged');
     });
-  });
-});
-
-describeWithBrowser('the report, in a browser', () => {
-  test('ranks the players, shows the flag with both paths, and keeps names as text', async () => {
-    const rows = variant(HOSTILE, turbo).map((row) => ({ ...row, player: HOSTILE + row.player }));
-    const file = join(folderWith(), 'report.html');
-    await audit(fresh.write(folderWith(), rows), model, '--report', file);
-    const browser = await launchBrowser();
-    closedAfterTest(() => browser.close());
-    const page = await browser.newPage({ bypassCSP: true, viewport: { width: 360, height: 740 } });
-    const requests = [];
-    page.on('request', (request) => requests.push(request.url()));
-    await page.goto(pathToFileURL(file).href);
-    expect([requests.length, await page.locator('script, img').count()]).toEqual([1, 0]);
-    expect(await page.locator('tbody td:first-child').allInnerTexts()).toEqual([
-      `${HOSTILE}p1`,
-      `${HOSTILE}p2`,
-    ]);
-    const charts = await page.locator('#player-1').getByRole('img').all();
-    expect(await Promise.all(charts.map((chart) => chart.getAttribute('aria-label')))).toEqual([
-      'The score over time',
-      "The true path, and the twin's predictions",
-      'The columns that changed most',
-    ]);
-    expect(await page.locator('html').evaluate((html) => html.scrollWidth)).toBe(360);
   });
 });

@@ -7,6 +7,7 @@ import { describeStale, findStaleSignals, type StaleSignal } from '../staleness/
 import type { AuditMatchOptions } from './audit-match.js';
 import type { PlayerAudit } from './result.js';
 import { SwappedTwinSignals } from './swapped-twin-signals.js';
+import { excerptsOf } from './without-details.js';
 
 /** For a pass after the first, which has given every warning. */
 const NO_WARNINGS = { onWarning: (): void => {} };
@@ -54,7 +55,7 @@ export async function auditSwapped(
     pass(passDetector, { ...overrides, ...NO_WARNINGS, measure: (blocks) => signals.measure(blocks) });
   const { players, stale, notes } = await auditAll(recalibrated, swappedPass, trustModel);
   // An excerpt's predictions come from the model's own twin, and would mislead.
-  for (const { excerpt } of players.flatMap(({ flags }) => flags)) if (excerpt) excerpt.predictions = [];
+  for (const excerpt of players.flatMap(excerptsOf)) excerpt.predictions = [];
   const used = signals.affected.filter((signal) => recalibrated.manifest.twin?.norms[signal]);
   const unused = signals.affected.filter((signal) => !used.includes(signal));
   const sentences = [

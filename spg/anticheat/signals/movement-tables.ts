@@ -99,6 +99,10 @@ export class TableKeys {
   }
 }
 
+export function isAnyAge(key: number): boolean {
+  return key % (ANY_AGE + 1) === ANY_AGE;
+}
+
 export function byKey(ranges: KeyedRange[]): Map<number, KeyedRange> {
   return new Map(ranges.map((range) => [range[0], range]));
 }

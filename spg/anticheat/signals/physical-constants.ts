@@ -12,19 +12,24 @@ import type { Observe, Signal, SignalSource, SignalTrace } from './signal.js';
 
 /** The constants of one quantity. These keys are stored in detector.json. */
 export interface ConstantTable extends Quantity {
-  /** Whether it is an acceleration that nearly always points the same way along its axis. */
-  isGravity: boolean;
-  /** The quantity's size in honest play, by the keys that `TableKeys` makes. */
-  constants: [key: number, size: number][];
+  /** The sign of gravity, if this is an acceleration that nearly always points one way along its axis. Otherwise 0. */
+  gravity: number;
+  /** The constants, by the keys that `TableKeys` makes. */
+  constants: [key: number, ...Constant][];
 }
+
+/** A quantity's size in honest play. If it is a ceiling, such as a top speed, players often stay below it by choice. */
+export type Constant = [size: number, isCeiling: boolean];
 
 /** A value within this ratio of a constant meets it. */
 export const CONSTANT_TOLERANCE = 1.02;
 /**
  * A value whose ratio to the constant is outside this range is no evidence, since something else has moved the player,
- * such as a hit. A cheat that is so strong is left to the `speed` signal, which does not see weak gravity.
+ * such as a hit. A cheat that is so strong is left to the `speed` signal.
  */
-const RATIO_RANGE = { min: 0.75, minGravity: 0.2, max: 1.33 };
+export const RATIO_RANGE = { min: 0.75, max: 1.33 };
+/** Weaker gravity counts down to this ratio, if it holds steady within this share, as it does in flight and not on hills. */
+const WEAK_GRAVITY = { minRatio: 0.2, maxChange: 0.05 };
 /** A departure counts as at most this many percent, so that one odd row is no worse than a small excess. */
 const MAX_PERCENT = 5;
 /** A quantity is no evidence unless it moves the player by this many times what rounding may explain. */
@@ -34,7 +39,7 @@ const FULL_BLOCK_SHARE = 0.25;
 
 /** Reads the quantities at a row, with the keys under which their constants are stored. */
 export class ConstantReader {
-  private readonly kinematics: Kinematics;
+  readonly kinematics: Kinematics;
   private readonly keys: TableKeys;
   private ticksInState = 0;
   private anyAge = NaN;
@@ -84,11 +89,11 @@ function constantSignal({ columns, axes: positions }: RowFormat, table: Constant
     (value: number, honestMean: number): string =>
       `${what} than honest players do in the same state, by at least ${Math.abs(value - honestMean).toFixed(1)}% ${along}`;
   // A player can choose to move gently, but not to fall gently.
-  const reasons = table.isGravity
+  const reasons = table.gravity
     ? { high: reason('fell with more gravity'), low: reason('fell with less gravity') }
     : { high: reason(table.kind === 'speed' ? 'moved faster' : 'sped up and slowed down harder') };
   return {
-    name: `${table.isGravity ? 'gravity' : table.kind} ${along}`,
+    name: `${table.gravity ? 'gravity' : table.kind} ${along}`,
     family: 'constant',
     asks: 'game',
     label: `Percent above the honest value, up to ${MAX_PERCENT}`,
@@ -98,11 +103,24 @@ function constantSignal({ columns, axes: positions }: RowFormat, table: Constant
   };
 }
 
+/** Whether a value can be compared with a constant. `earlier` is the value one stride before. */
+function isEvidence(
+  { gravity }: ConstantTable,
+  [size, isCeiling]: Constant,
+  value: number,
+  earlier: number,
+): boolean {
+  const ratio = Math.abs(value) / size;
+  if (ratio >= (isCeiling ? 1 / CONSTANT_TOLERANCE : RATIO_RANGE.min)) return ratio <= RATIO_RANGE.max;
+  const isSteady = Math.abs(value / earlier - 1) <= WEAK_GRAVITY.maxChange;
+  return !isCeiling && isSteady && (gravity * value) / size >= WEAK_GRAVITY.minRatio;
+}
+
 /** Compares speeds and accelerations with the constants of honest play. Each quantity that has some is a signal. */
 export class PhysicalConstants implements SignalSource {
   readonly signals: Signal[];
   private readonly reader: ConstantReader;
-  private readonly sizes: Map<number, number>[];
+  private readonly constants: Map<number, Constant>[];
 
   constructor(
     private readonly filter: EvidenceFilter,
@@ -110,52 +128,52 @@ export class PhysicalConstants implements SignalSource {
     private readonly tables: ConstantTable[],
   ) {
     this.reader = new ConstantReader(filter, columns);
-    this.sizes = tables.map(({ constants }) => new Map(constants));
+    this.constants = tables.map(
+      ({ constants }) => new Map(constants.map(([key, ...constant]) => [key, constant])),
+    );
     this.signals = tables.map((table) => constantSignal(filter.format, table));
   }
 
   measure(block: Block, observe: Observe): void {
-    const { tables, reader } = this;
-    const percents = tables.map((): number[] => []);
-    forEachStep(block, (row, run) => {
-      reader.moveTo(block.track, row, run);
-      tables.forEach((table, signal) => {
-        const ratio = Math.abs(reader.valueOf(table)) / this.constantOf(signal);
-        const minRatio = table.isGravity ? RATIO_RANGE.minGravity : RATIO_RANGE.min;
-        if (ratio >= minRatio && ratio <= RATIO_RANGE.max)
-          percents[signal]!.push(clamp(100 * (ratio - 1), -MAX_PERCENT, MAX_PERCENT));
-      });
-    });
     const fullRows = FULL_BLOCK_SHARE * this.filter.blockRows;
-    percents.forEach((values, signal) =>
-      observe(signal, mean(values), Math.min(1, values.length / fullRows)),
-    );
+    this.read(block).forEach(({ values, sizes }, signal) => {
+      const percents = sizes.flatMap((size, at) =>
+        Number.isNaN(size) ? [] : clamp(100 * (Math.abs(values[at]!) / size - 1), -MAX_PERCENT, MAX_PERCENT),
+      );
+      observe(signal, mean(percents), Math.min(1, percents.length / fullRows));
+    });
   }
 
   trace(block: Block, signal: number): SignalTrace {
-    const { reader } = this;
-    const table = this.tables[signal]!;
-    const isSpeed = table.kind === 'speed';
+    const { values, sizes } = this.read(block)[signal]!;
+    const isSpeed = this.tables[signal]!.kind === 'speed';
     const perSecond = this.filter.format.layout.tickRate ** (isSpeed ? 1 : 2);
-    const values = Array.from(block.runs, () => NaN);
-    const constants = [...values];
-    forEachStep(block, (row, run) => {
-      reader.moveTo(block.track, row, run);
-      values[row - block.from] = perSecond * Math.abs(reader.valueOf(table));
-      constants[row - block.from] = perSecond * this.constantOf(signal);
-    });
     return {
       label: `${capitalised(this.signals[signal]!.name)}, in units a second${isSpeed ? '' : ' squared'}`,
-      values,
-      low: constants.map((size) => size / CONSTANT_TOLERANCE),
-      high: constants.map((size) => size * CONSTANT_TOLERANCE),
+      values: values.map((value, at) => (isSpeed || sizes[at]! > 0 ? perSecond * Math.abs(value) : NaN)),
+      low: sizes.map((size) => (perSecond * size) / CONSTANT_TOLERANCE),
+      high: sizes.map((size) => perSecond * size * CONSTANT_TOLERANCE),
     };
   }
 
-  /** The constant of a signal's quantity at the reader's row, or NaN if honest play has none there. */
-  private constantOf(signal: number): number {
-    const { reader } = this;
-    const sizes = this.sizes[signal]!;
-    return sizes.get(reader.agedKey) ?? sizes.get(reader.anyAgeKey(this.tables[signal]!)) ?? NaN;
+  /** For each signal and row, the quantity's value, and the size of its constant if that row is evidence. */
+  private read(block: Block): { values: number[]; sizes: number[] }[] {
+    const { tables, reader } = this;
+    const unknown = (): number[] => new Array<number>(block.runs.length).fill(NaN);
+    const readings = tables.map(() => ({ values: unknown(), sizes: unknown() }));
+    forEachStep(block, (row, run) => {
+      const at = row - block.from;
+      reader.moveTo(block.track, row, run);
+      readings.forEach(({ values, sizes }, signal) => {
+        const table = tables[signal]!;
+        const value = (values[at] = reader.valueOf(table));
+        if (Number.isNaN(value)) return;
+        const byKey = this.constants[signal]!;
+        const constant = byKey.get(reader.agedKey) ?? byKey.get(reader.anyAgeKey(table));
+        const earlier = values[at - reader.kinematics.stride] ?? NaN;
+        if (constant && isEvidence(table, constant, value, earlier)) sizes[at] = constant[0];
+      });
+    });
+    return readings;
   }
 }

@@ -48,7 +48,7 @@ export class SignalSet {
     this.sources = [
       new MovementLimits(filter, tables),
       new PhysicalConstants(filter, tables, constants),
-      ...(hazards ? [new DamageTaken(filter, hazards)] : []),
+      ...(hazards ? [new DamageTaken(filter, hazards, view)] : []),
       ...humanInputSources(filter),
       ...viewSources(filter, view),
     ];

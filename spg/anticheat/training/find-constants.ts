@@ -1,12 +1,24 @@
 // Finds the constants that `PhysicalConstants` looks play up in.
-import { quantile } from '../../../netcode/quantile.js';
+import { countAtMost } from '../../../netcode/binary-search.js';
+import { sortedQuantile } from '../../../netcode/quantile.js';
 import { type Block, type EvidenceFilter, forEachStep } from '../evidence-filter.js';
 import type { Quantity } from '../signals/kinematics.js';
-import type { KeyColumns } from '../signals/movement-tables.js';
-import { CONSTANT_TOLERANCE, ConstantReader, type ConstantTable } from '../signals/physical-constants.js';
+import { isAnyAge, type KeyColumns } from '../signals/movement-tables.js';
+import {
+  type Constant,
+  CONSTANT_TOLERANCE,
+  ConstantReader,
+  type ConstantTable,
+  RATIO_RANGE,
+} from '../signals/physical-constants.js';
 
-/** A size is a constant if this share of the values under its key meet it, and there are this many. */
-const CONSTANT = { minShare: 0.75, minValues: 5 };
+/**
+ * How many of the values under a key must meet a constant, and what share of them. They must also `lead` the others that
+ * would be compared with it by a factor. For a ceiling those are all above it, so they do not cancel.
+ */
+const SUPPORT = { exact: { values: 4, share: 0.5, lead: 3 }, ceiling: { values: 20, share: 0.1, lead: 8 } };
+/** A ceiling is looked for at these quantiles. */
+const CEILING_QUANTILES = [0.7, 0.8, 0.9, 0.95];
 /** One fold gives a key at most this many values. Each block gives it one, since a block's rows are alike. */
 const MAX_VALUES = 400;
 /** An acceleration is gravity if this share of its constant values have the same sign. */
@@ -61,16 +73,27 @@ export class ConstantFinder {
       const signs = { rising: 0, falling: 0 };
       for (const key of keys) {
         const values = samples.flatMap((each) => each[at]!.get(key) ?? []);
-        const size = constantAmong(values);
-        if (!this.reader.isMeasurable(quantity, size)) continue;
-        constants.push([key, Number(size.toPrecision(5))]);
-        for (const value of values) signs[value > 0 ? 'rising' : 'falling']++;
+        const constant = constantAmong(values.map(Math.abs));
+        if (!constant || !this.reader.isMeasurable(quantity, constant[0])) continue;
+        constants.push([key, ...constant]);
+        // Gravity lasts, where the push of a jump comes at one age of a state.
+        for (const value of isAnyAge(key) ? values : [])
+          if (meets(Math.abs(value), constant[0])) signs[value > 0 ? 'rising' : 'falling']++;
       }
       const isOneWay = Math.max(signs.rising, signs.falling) > GRAVITY_SHARE * (signs.rising + signs.falling);
       const isGravity = quantity.kind === 'acceleration' && quantity.axes.length === 1 && isOneWay;
-      return { ...quantity, isGravity, constants };
+      return { ...quantity, gravity: isGravity ? Math.sign(signs.rising - signs.falling) : 0, constants };
     });
   }
+}
+
+/**
+ * Whether a table is worth a signal. Motion along gravity is independent of that across it, so a quantity that mixes the
+ * two would only measure how often a player jumps.
+ */
+export function isUseful({ axes, constants }: ConstantTable, all: ConstantTable[]): boolean {
+  const mixesGravity = axes.length > 1 && all.some((other) => other.gravity && axes.includes(other.axes[0]!));
+  return constants.length > 0 && !mixesGravity;
 }
 
 function add(byKey: Map<number, number[]>, key: number, value: number): void {
@@ -80,11 +103,36 @@ function add(byKey: Map<number, number[]>, key: number, value: number): void {
   else if (values.length < MAX_VALUES) values.push(value);
 }
 
-/** The size that nearly all of the values have, or NaN if there is none. */
-function constantAmong(values: number[]): number {
-  if (values.length < CONSTANT.minValues) return NaN;
-  const sizes = values.map(Math.abs);
-  const median = quantile(sizes, 0.5)!;
-  const meeting = sizes.filter((size) => Math.max(size / median, median / size) <= CONSTANT_TOLERANCE);
-  return meeting.length >= CONSTANT.minShare * sizes.length ? median : NaN;
+function meets(value: number, size: number): boolean {
+  return value <= size * CONSTANT_TOLERANCE && size <= value * CONSTANT_TOLERANCE;
+}
+
+/** Finds a size that most values have and few come near, or else one that many have and few exceed. */
+function constantAmong(sizes: number[]): Constant | undefined {
+  if (sizes.length < SUPPORT.exact.values) return undefined;
+  const sorted = Float64Array.from(sizes).sort();
+  const countWithin = (low: number, high: number): number =>
+    countAtMost(sorted, high) - countAtMost(sorted, low);
+  const supportOf = (size: number): number =>
+    countWithin(size / CONSTANT_TOLERANCE, size * CONSTANT_TOLERANCE);
+  const isConstant = ([size, isCeiling]: Constant): boolean => {
+    const { values, share, lead } = isCeiling ? SUPPORT.ceiling : SUPPORT.exact;
+    const support = supportOf(size);
+    const others = isCeiling
+      ? countWithin(size * CONSTANT_TOLERANCE, Infinity)
+      : countWithin(size * RATIO_RANGE.min, size * RATIO_RANGE.max) - support;
+    return support >= Math.max(values, share * sizes.length, lead * others);
+  };
+  // A candidate moves to the middle of the values that meet it.
+  const centred = (size: number): number =>
+    Number(
+      sorted[
+        (countAtMost(sorted, size / CONSTANT_TOLERANCE) + countAtMost(sorted, size * CONSTANT_TOLERANCE)) >> 1
+      ]!.toPrecision(5),
+    );
+  const candidates: Constant[] = [
+    [centred(sortedQuantile(sorted, 0.5)!), false],
+    ...CEILING_QUANTILES.map((share): Constant => [centred(sortedQuantile(sorted, share)!), true]),
+  ];
+  return candidates.find(isConstant);
 }

@@ -2,7 +2,7 @@ import { calibrateView } from '../aim/view-calibration.js';
 import type { Block, EvidenceFilter } from '../evidence-filter.js';
 import type { LearnedTables } from '../signals/learned-tables.js';
 import { buildTables, chooseKeyColumns } from './build-tables.js';
-import { ConstantFinder } from './find-constants.js';
+import { ConstantFinder, isUseful } from './find-constants.js';
 import { measureHazards } from './measure-hazards.js';
 
 /** Learns the tables from all the players, and for each fold from the players outside it. */
@@ -18,7 +18,7 @@ export function learnTables(
     players.filter(({ fold }) => taken.includes(fold)).flatMap(({ blocks }) => blocks);
   const columns = chooseKeyColumns(format, blocksOf(foldsWithout(0)), blocksOf([0]));
   const view = calibrateView(filter, blocksOf(folds));
-  const hazards = measureHazards(filter, blocksOf(folds));
+  const hazards = measureHazards(filter, blocksOf(folds), view);
 
   const finder = new ConstantFinder(filter, columns);
   const samples = folds.map((fold) => finder.sample(blocksOf([fold])));
@@ -27,7 +27,7 @@ export function learnTables(
     const found = finder.tablesOf(taken.map((fold) => samples[fold]!));
     // Every fold must have the same signals, so all of the play decides which quantities are signals.
     const constants = allConstants.flatMap((table, at) =>
-      table.constants.length > 0 ? { ...table, constants: found[at]!.constants } : [],
+      isUseful(table, allConstants) ? { ...table, constants: found[at]!.constants } : [],
     );
     return { tables: buildTables(format, blocksOf(taken), columns), constants, hazards, view };
   };
