@@ -7,6 +7,8 @@ const HALF_LIFE_SECONDS = 60;
 const MAX_Z_OF_ONE_BLOCK = 2;
 /** Events that are nearly certain vary less than Poisson counts, whose dispersion is 1, but are trusted no further. */
 const MIN_DISPERSION = 0.5;
+/** Every player starts with this many events that came as expected, so that a short lucky streak flags nobody. */
+const PRIOR_EVENTS = 3;
 const BISECTION_STEPS = 30;
 
 /** How a signal is distributed in honest play. These keys are stored in detector.json. */
@@ -55,9 +57,9 @@ function devianceZ({ mean, spread, noise }: Distribution, weight: number, total:
   // Events that come in bursts count as fewer, and the players' own rates follow a gamma distribution of this shape.
   const dispersion = Math.max(MIN_DISPERSION, noise ** 2 / mean);
   const shape = (mean / spread) ** 2;
-  const observed = total / dispersion;
-  const expected = (mean * weight) / dispersion;
-  const ownTerm = observed > 0 ? observed * Math.log(observed / expected) : 0;
+  const observed = PRIOR_EVENTS + total / dispersion;
+  const expected = PRIOR_EVENTS + (mean * weight) / dispersion;
+  const ownTerm = observed * Math.log(observed / expected);
   const deviance = 2 * (ownTerm - (observed + shape) * Math.log((observed + shape) / (expected + shape)));
   return Math.sign(observed - expected) * Math.sqrt(Math.max(0, deviance)) || 0;
 }

@@ -136,7 +136,7 @@ export class DamageTaken implements SignalSource {
         asks: 'game',
         label: 'Hits taken, over those expected',
         reach: 1,
-        minSpread: 0.25,
+        minSpread: 0.18,
         isRate: true,
         reasons: { low: tooSeldom },
       },
