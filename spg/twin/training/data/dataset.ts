@@ -21,7 +21,7 @@ export interface Dataset extends DataSplit {
 export interface DatasetOptions {
   seed: number;
   maxBytes?: number;
-  /** Gives the profile to encode the rows with, from the one that was measured of them. */
+  /** Set to go on from an earlier model. It gives the profile to encode the rows with, from the one measured of them. */
   extendProfile?: (measured: DataProfile) => DataProfile;
 }
 
@@ -61,7 +61,7 @@ function chooseMatches(matches: MatchEntry[], maxRows: number, seed: number): Ma
  */
 export async function loadDataset(
   { layout, matches }: Pick<Recording, 'layout' | 'matches'>,
-  { seed, maxBytes = MAX_DATASET_BYTES, extendProfile = (measured) => measured }: DatasetOptions,
+  { seed, maxBytes = MAX_DATASET_BYTES, extendProfile }: DatasetOptions,
 ): Promise<Dataset> {
   const bareFormat = new RowFormat(layout);
   // A row takes its cells and its tick.
@@ -71,12 +71,15 @@ export async function loadDataset(
 
   const statistics = new Map<MatchEntry, MatchStatistics>();
   for (const entry of chosen) statistics.set(entry, measureMatch(bareFormat, await entry.load(), rows));
-  const heldOut = chooseHeldOutMatches(statistics);
+  // The few matches that catch up with a patch may be the only ones that show a new character.
+  const learnsEveryValue = extendProfile !== undefined;
+  const heldOut = chooseHeldOutMatches(statistics, learnsEveryValue);
   // A category that only validation has must be as new to the networks as it would be in use.
   const trainingStatistics = chosen
     .filter((entry) => !heldOut.has(entry))
     .map((entry) => statistics.get(entry)!);
-  const profile = extendProfile(buildProfile(bareFormat, trainingStatistics));
+  const measured = buildProfile(bareFormat, trainingStatistics);
+  const profile = extendProfile?.(measured) ?? measured;
   const format = new RowFormat(layout, profile);
 
   const tracks = new Map<MatchEntry, Track[]>();
@@ -92,7 +95,7 @@ export async function loadDataset(
   const heldOutTracks = new Set([...heldOut].map((entry) => tracks.get(entry)!));
   return {
     profile,
-    ...splitRows([...tracks.values()], heldOutTracks, seed),
+    ...splitRows([...tracks.values()], heldOutTracks, seed, learnsEveryValue),
     hash: hash.digest('hex'),
     rows,
     matchNames,

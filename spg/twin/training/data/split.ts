@@ -39,8 +39,14 @@ function holdOut<Item>(
   return rows >= targetRows / 2 ? chosen : new Set();
 }
 
-/** If it can, it avoids the last match with some common category, such as a map, which training would then never see. */
-export function chooseHeldOutMatches(statistics: Map<MatchEntry, MatchStatistics>): Set<MatchEntry> {
+/**
+ * If it can, it avoids the last match with some common category, such as a map, which training would then never see.
+ * With `learnsEveryValue`, it takes no match at all rather than such a one.
+ */
+export function chooseHeldOutMatches(
+  statistics: Map<MatchEntry, MatchStatistics>,
+  learnsEveryValue: boolean,
+): Set<MatchEntry> {
   const matches = [...statistics.keys()];
   const valuesOf = (entry: MatchEntry): Set<string> => statistics.get(entry)!.commonValues;
   const canSpare = (entry: MatchEntry, chosen: Set<MatchEntry>): boolean =>
@@ -48,10 +54,16 @@ export function chooseHeldOutMatches(statistics: Map<MatchEntry, MatchStatistics
       matches.some((other) => other !== entry && !chosen.has(other) && valuesOf(other).has(value)),
     );
   const spared = holdOut(matches, ({ rows }) => rows, canSpare);
-  return spared.size > 0 ? spared : holdOut(matches, ({ rows }) => rows);
+  return spared.size > 0 || learnsEveryValue ? spared : holdOut(matches, ({ rows }) => rows);
 }
 
-export function splitRows(matches: Track[][], heldOutMatches: Set<Track[]>, seed: number): DataSplit {
+/** With `learnsEveryValue` no player is held out whole, since they may be the only one with some character. */
+export function splitRows(
+  matches: Track[][],
+  heldOutMatches: Set<Track[]>,
+  seed: number,
+  learnsEveryValue: boolean,
+): DataSplit {
   const all = matches.flatMap((match) =>
     match.map((track): TrackRange => ({ track, match, from: 0, to: track.length })),
   );
@@ -62,7 +74,8 @@ export function splitRows(matches: Track[][], heldOutMatches: Set<Track[]>, seed
   if (heldOutMatches.size > 0)
     return { heldOut: 'matches', ...partition(({ match }) => heldOutMatches.has(match)) };
   const players = holdOut(shuffled(all, createRandom(seed, 2)), ({ to }) => to);
-  if (players.size > 0) return { heldOut: 'players', ...partition((range) => players.has(range)) };
+  if (players.size > 0 && !learnsEveryValue)
+    return { heldOut: 'players', ...partition((range) => players.has(range)) };
   const cut = ({ to }: TrackRange): number => Math.floor(to * (1 - HELD_OUT_SHARE));
   return {
     heldOut: 'ends',
