@@ -1,6 +1,6 @@
 import { RowFormat } from '../twin/history/row-format.js';
 import type { InlineTwin } from '../twin/twin.js';
-import { forestVote } from './classifier/random-forest.js';
+import { voteOn } from './classifier/classifier.js';
 import { WindowFeatures } from './classifier/window-features.js';
 import { type Block, EvidenceFilter, type RowRange } from './evidence-filter.js';
 import { type Baseline, zScore } from './ewma.js';
@@ -63,7 +63,7 @@ export class Detector {
     this.filter = new EvidenceFilter(format, cadence);
     this.signalSet = twinLayer && twin ? new SignalSet(this.filter, twin, twinLayer) : undefined;
     this.baselines = this.signalSet?.signals.map(({ name }) => twinLayer!.norms[name]) ?? [];
-    this.windows = labels ? new WindowFeatures(this.filter, labels.switches) : undefined;
+    this.windows = labels ? new WindowFeatures(this.filter, labels) : undefined;
   }
 
   /** The names of the signals, in the order of their sums. */
@@ -119,6 +119,6 @@ export class Detector {
   vote(rows: RowRange): { vote: number; weight: number } | undefined {
     const window = this.windows?.extract(rows);
     if (!window) return undefined;
-    return { vote: forestVote(this.manifest.labels!.trees, window.features), weight: window.weight };
+    return { vote: voteOn(this.manifest.labels!, window.features), weight: window.weight };
   }
 }

@@ -1,4 +1,6 @@
 // The classifier, on a synthetic shooter that has angles and no inputs.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { createRandom } from '../../netcode/random.js';
 import { MatchMonitor } from '../../spg/anticheat/monitor/match-monitor.js';
 import { openRecording } from '../../spg/recordings/open-recording.js';
@@ -8,7 +10,7 @@ import { range } from '../support/workflows.js';
 import { audit } from './support.js';
 
 /** Each third player's aim is pulled to the target once it is near. Fights are short, and far apart. */
-function shooter({ seed, players, engine, labels = true, honest = '' }) {
+function shooter({ seed, players, engine, labels = true, label = 'cheat', honest = '' }) {
   const random = createRandom(seed);
   const lines = range(players).flatMap((player) => {
     const isCheat = player % 3 === 0;
@@ -20,19 +22,24 @@ function shooter({ seed, players, engine, labels = true, honest = '' }) {
       const pull = isCheat && Math.abs(target[0] - aim[0]) < 5 ? 0.7 : gain;
       aim = aim.map((angle, at) => angle + pull * (target[at] - angle) + 0.2 * (random() - 0.5));
       const angles = aim.map((angle) => ((angle + 3600) % 360).toFixed(2));
-      const label = labels ? [isCheat ? 'aimbot' : honest] : [];
+      const labelCells = labels ? [isCheat ? 'aimbot' : honest] : [];
       return [
         `m${player}`,
         `${seed}-${player}`,
         row + 5000 * Math.floor(row / 300),
         ...angles,
-        ...label,
+        ...labelCells,
       ].join();
     });
   });
   const angle = { kind: 'angle', period: 360, engine };
   return folderWith({
-    'recording.json': { tickRate: 64, label: 'cheat', inputs: {}, state: { yaw: angle, pitch: angle } },
+    'recording.json': {
+      tickRate: 64,
+      ...(label && { label }),
+      inputs: {},
+      state: { yaw: angle, pitch: angle },
+    },
     'play.csv': [`match,player,tick,yaw,pitch${labels ? ',cheat' : ''}`, ...lines].join('\n'),
   });
 }
@@ -57,6 +64,23 @@ test.each([
   },
 );
 
+test("moderators' verdicts teach the next model a cheat that the twin's layer misses", async () => {
+  const unlabelled = { engine: 'physics', labels: false, label: '' };
+  const reviewed = shooter({ seed: 1, players: 24, ...unlabelled });
+  const later = shooter({ seed: 2, players: 12, ...unlabelled });
+  const rows = range(12).map((at) => `m${2 * at},1-${2 * at},${at % 3 === 0 ? 'aimbot' : 'cleared'}`);
+  const more = range(4).map((at) => `m${6 * at + 3},1-${6 * at + 3},banned`);
+  const folder = folderWith({ 'verdicts.csv': ['match,player,verdict', ...rows, ...more].join('\n') });
+  const { model } = await train(reviewed, '--samples', '5000', '--verdicts', join(folder, 'verdicts.csv'));
+  const { players } = await audit(later, model, '--report', join(folder, 'report.html'));
+  const flagged = players.filter((player) => player.flagged);
+  expect(flagged.map(({ player }) => player).sort()).toEqual(['2-0', '2-3', '2-6', '2-9']);
+  expect(flagged.filter(({ layers }) => layers.twin >= 1)).toEqual([]);
+  expect(readFileSync(join(folder, 'report.html'), 'utf8')).toMatch(
+    'Likeness to the labelled cheats, over the match',
+  );
+});
+
 test.each([
   [{}, 'its labels were not learned. That takes two labelled players and two honest ones.'],
   [{ labels: false }, 'no player has a label in "cheat", so all play is learned as honest.'],
@@ -76,7 +100,7 @@ test("the classifier's flag decays while the player is corrected and gets no vot
   const rows = (track, match, from, ticks) => ({ track, match, from, to: from + ticks });
   const detector = {
     manifest: { labels: { usual: 0.1, limit: 0.5 } },
-    windows: { ticks: 4 },
+    windows: { ticks: 4, maxDecaySeconds: Infinity },
     filter: {
       blockTicks: 4,
       blockRows: 4,

@@ -1,13 +1,16 @@
-// The layer that learns from labelled cheats. A random forest votes on each window, and a player's votes are averaged.
+// The layer that learns from labelled cheats. A random forest and a regression vote on each window, and a player's
+// votes are averaged.
 import { decayFactor } from '../ewma.js';
-import type { Tree } from './random-forest.js';
+import { type RankTerm, regressionVote } from './logistic-regression.js';
+import { forestVote, type Tree } from './random-forest.js';
+import type { FeatureSettings } from './window-features.js';
 
 /** These keys are stored in detector.json. */
-export interface Classifier {
-  /** The state columns that mark events such as a shot, which `WindowFeatures` needs. */
-  switches: number[];
+export interface Classifier extends FeatureSettings {
   trees: Tree[];
-  /** The forest's mean out-of-bag vote on honest play. */
+  /** Older detectors have the forest alone. */
+  regression?: RankTerm[];
+  /** The mean vote on honest play that was held out. */
   usual: number;
   /** The range of `likeness` that holds 95% of the honest players. Older detectors lack it. */
   usualRange?: [number, number];
@@ -25,6 +28,16 @@ export interface Votes {
 const VOTE_HALF_LIFE_SECONDS = 600;
 /** Every player starts with a prior of this many honest windows, so that a few odd ones flag nobody. */
 const PRIOR_WINDOWS = 3;
+
+export function combineVotes(ofForest: number, ofRegression: number): number {
+  return (ofForest + ofRegression) / 2;
+}
+
+/** How like the labelled cheats a window is, from 0 to 1. */
+export function voteOn({ trees, regression }: Classifier, features: Float32Array): number {
+  const vote = forestVote(trees, features);
+  return regression ? combineVotes(vote, regressionVote(regression, features)) : vote;
+}
 
 export function addVote(votes: Votes, vote: number, weight: number, seconds: number): void {
   const decay = decayFactor(seconds, VOTE_HALF_LIFE_SECONDS);

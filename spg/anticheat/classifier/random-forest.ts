@@ -14,6 +14,8 @@ const NODE_SIZE = 3;
 const LEAF = -1;
 const BINS = 64;
 const MAX_DEPTH = 14;
+/** A split tries this many times the square root of the number of features, since most of them say little. */
+const FEATURES_PER_ROOT = 3;
 /** The smallest leaf grows with the number of samples, which keeps a stored forest within a few megabytes. */
 const MIN_LEAF = { samples: 3, share: 1 / 1000 };
 
@@ -31,11 +33,11 @@ export function forestVote(trees: Tree[], features: ArrayLike<number>): number {
 }
 
 /** A feature's candidate thresholds, which lie halfway between its values at evenly spaced ranks. */
-function thresholdsOf(values: Float32Array): number[] {
+export function thresholdsOf(values: Float32Array, bins = BINS): number[] {
   const sorted = values.filter(Number.isFinite).sort();
   const atRanks = Array.from(
-    { length: BINS },
-    (_, bin) => sorted[Math.floor((bin * sorted.length) / BINS)] ?? 0,
+    { length: bins },
+    (_, bin) => sorted[Math.floor((bin * sorted.length) / bins)] ?? 0,
   );
   const distinct = [...new Set(atRanks)];
   const thresholds = distinct.slice(1).map((value, at) => Math.fround((value + distinct[at]!) / 2));
@@ -125,7 +127,7 @@ export class TreeBuilder {
     const binWeights = new Float64Array(BINS + 1);
     const binLabelled = new Float64Array(BINS + 1);
     const minLeaf = Math.max(MIN_LEAF.samples, MIN_LEAF.share * weights.length);
-    const featuresToTry = Math.ceil(1.5 * Math.sqrt(this.bins.length));
+    const featuresToTry = Math.ceil(FEATURES_PER_ROOT * Math.sqrt(this.bins.length));
     let best: Split | undefined;
     // With two classes, the highest sum of labelled² / weight over the branches is the lowest Gini impurity.
     let bestPurity = labelledWeight ** 2 / totalWeight;

@@ -2,8 +2,27 @@
 // forest treats as a missing value. Stored forests depend on the order of every list that is returned here.
 import { sortedQuantile } from '../../../netcode/quantile.js';
 import { extent, standardDeviation, sum } from '../../statistics.js';
+import { type Block, forEachStep } from '../evidence-filter.js';
 
 const QUANTILE_SHARES = [0.05, 0.25, 0.5, 0.75, 0.95];
+
+/** Holds a value for each row of a window, and NaN where no usable step leads to that row. */
+export type RowSeries = number[];
+
+export function finite(values: number[]): number[] {
+  return values.filter(Number.isFinite);
+}
+
+export function seriesOf(block: Block, valueAt: (row: number) => number): RowSeries {
+  const values = new Array<number>(block.runs.length).fill(NaN);
+  forEachStep(block, (row) => void (values[row - block.from] = valueAt(row)));
+  return values;
+}
+
+/** The length of a vector at each row. A vector has one series for each axis. */
+export function magnitudes(vector: RowSeries[]): RowSeries {
+  return vector[0]!.map((_, at) => Math.hypot(...vector.map((axis) => axis[at]!)));
+}
 
 export function meanOrNaN(values: number[]): number {
   return sum(values) / values.length;

@@ -1,26 +1,32 @@
 import { change, type ColumnSpec } from '../../game/columns.js';
 import { clamp } from '../../game/layout.js';
 import { sum } from '../../statistics.js';
-import { wasEmpty } from '../../twin/history/track.js';
+import { rowAt, wasEmpty } from '../../twin/history/track.js';
 import {
   type Block,
   changesAt,
   type EvidenceFilter,
   forEachStep,
+  lastTickOf,
   requireInput,
   type RowRange,
   speedAt,
 } from '../evidence-filter.js';
+import { AimFeatures, type AimSettings } from './aim-features.js';
 import {
   differences,
   durationFeatures,
+  finite,
+  magnitudes,
   meanOrNaN,
   quantiles,
+  type RowSeries,
   seriesFeatures,
+  seriesOf,
   shareOf,
 } from './summary-statistics.js';
 
-export const BLOCKS_PER_WINDOW = 4;
+const BLOCKS_PER_WINDOW = 4;
 const MIN_STEPS = 6;
 const MAX_SERIES_COLUMNS = 24;
 /** Motion is averaged over each of these ranges of rows, counted from a press. */
@@ -31,14 +37,21 @@ const RANGES_AROUND_PRESS = [
   { first: 1, last: 4 },
 ];
 
+/** What decides a window's features. These keys are stored in detector.json, and older detectors have only the first. */
+export interface FeatureSettings {
+  /** The state columns that are mostly at rest, and mark events such as a shot. */
+  switches: number[];
+  /** If this is present, the features of aim follow the others. */
+  aim?: AimSettings | undefined;
+  /** If the play came in clips, this is the length of a window, which holds a whole clip. */
+  clipTicks?: number | undefined;
+}
+
 export interface FeatureWindow {
   features: Float32Array;
   /** The share of a full window's rows that were usable. */
   weight: number;
 }
-
-/** Holds a value for each row of a window, and NaN where no usable step leads to that row. */
-type RowSeries = number[];
 
 /** The features of a part of the play, and its motion, which is summarised again around presses. */
 interface MotionFeatures {
@@ -53,21 +66,6 @@ interface ButtonEvents {
   pressRows: number[];
   heldRows: number[];
   changeRows: Set<number>;
-}
-
-function finite(values: number[]): number[] {
-  return values.filter(Number.isFinite);
-}
-
-function seriesOf(block: Block, valueAt: (row: number) => number): RowSeries {
-  const values = new Array<number>(block.runs.length).fill(NaN);
-  forEachStep(block, (row) => void (values[row - block.from] = valueAt(row)));
-  return values;
-}
-
-/** The length of a vector at each row. A vector has one series for each axis. */
-function magnitudes(vector: RowSeries[]): RowSeries {
-  return vector[0]!.map((_, at) => Math.hypot(...vector.map((axis) => axis[at]!)));
 }
 
 /** How much a vector changes from row to row, relative to its length. */
@@ -105,11 +103,16 @@ function motionAtButtons(motion: RowSeries, { pressRows, heldRows, changeRows }:
 
 /**
  * Extracts the classifier's features from a window, which is a few seconds of one player's play. It knows a game by
- * its layout alone. A stored forest refers to features by index, so their order is part of `DETECTOR_VERSION`.
+ * its layout alone. A stored classifier refers to features by index, so new ones go last, behind a key of
+ * `FeatureSettings`.
  */
 export class WindowFeatures {
   /** The length of a window. */
   readonly ticks: number;
+  /** The longest time by which a vote ages those before it. The time between two clips says nothing about a player. */
+  readonly maxDecaySeconds: number;
+  private readonly isClip: boolean;
+  private readonly aim: AimFeatures | undefined;
   /** The columns that are described one by one. Angles come first, so that the limit never cuts off a player's aim. */
   private readonly seriesColumns: ColumnSpec[];
   /** The columns that are described together as a path: the positions, and the first two angles. */
@@ -117,10 +120,9 @@ export class WindowFeatures {
   /** The columns that are described together as buttons: all digital inputs, and then each switch alone. */
   private readonly buttonGroups: number[][];
 
-  /** `switches` are the state columns that are mostly at rest, and mark events such as a shot. */
   constructor(
     private readonly filter: EvidenceFilter,
-    switches: number[],
+    { switches, aim: aimSettings, clipTicks }: FeatureSettings,
   ) {
     const { columns, axes } = filter.format;
     const ofKind = (kind: ColumnSpec['kind']): ColumnSpec[] => columns.filter((spec) => spec.kind === kind);
@@ -128,7 +130,10 @@ export class WindowFeatures {
     const positions = axes.map((at) => columns[at]!);
     const aim = angles.length >= 2 ? angles.slice(0, 2) : [];
     const buttons = ofKind('digital').map(({ at }) => at);
-    this.ticks = BLOCKS_PER_WINDOW * filter.blockTicks;
+    this.isClip = clipTicks !== undefined;
+    this.ticks = clipTicks ?? BLOCKS_PER_WINDOW * filter.blockTicks;
+    this.maxDecaySeconds = this.isClip ? this.ticks / filter.format.layout.tickRate : Infinity;
+    this.aim = aimSettings && new AimFeatures(filter, aimSettings, this.isClip);
     this.seriesColumns = [...angles, ...ofKind('analogue'), ...ofKind('number')].slice(0, MAX_SERIES_COLUMNS);
     this.paths = [positions, aim].filter(({ length }) => length > 0);
     this.buttonGroups = [buttons, ...switches.map((at) => [at])].filter(({ length }) => length > 0);
@@ -136,9 +141,11 @@ export class WindowFeatures {
 
   /** Returns undefined if too little of the window is usable. */
   extract(rows: RowRange): FeatureWindow | undefined {
-    const { format, blockRows } = this.filter;
+    const { format } = this.filter;
     // The time between rows may itself give a cheat away, so here only a long silence breaks a run.
-    const block = requireInput(this.filter.blockOf(rows, format.timing.maxGap));
+    const block = requireInput(
+      this.filter.blockOf(this.isClip ? this.extendedBack(rows) : rows, format.timing.maxGap),
+    );
     const { ticks } = rows.track;
     const stepTicks = seriesOf(block, (row) => ticks[row]! - ticks[row - 1]!);
     const steps = finite(stepTicks);
@@ -149,15 +156,31 @@ export class WindowFeatures {
       ...this.seriesColumns.map((spec) => this.columnFeatures(block, spec)),
     ];
     const motions = parts.flatMap((part) => part.motions);
+    const buttons = this.buttonGroups.map((columns) => this.buttonEvents(block, columns));
     const features = [
       ...durationFeatures(steps),
       ...parts.flatMap((part) => part.features),
-      ...this.buttonGroups.flatMap((columns) => this.buttonFeatures(block, columns, stepTicks, motions)),
+      ...buttons.flatMap((events) => this.buttonFeatures(events, stepTicks, motions)),
+      ...(this.aim?.extract(
+        block,
+        stepTicks,
+        buttons.map(({ pressRows }) => pressRows),
+      ) ?? []),
     ];
     return {
       features: Float32Array.from(features, (value) => (Number.isFinite(Math.fround(value)) ? value : NaN)),
-      weight: Math.min(1, steps.length / (BLOCKS_PER_WINDOW * blockRows)),
+      weight: Math.min(1, steps.length / (this.ticks / format.profile.spacing)),
     };
+  }
+
+  /** The end of a long clip is left over from its first window. It is judged together with the play that led up to it. */
+  private extendedBack(rows: RowRange): RowRange {
+    const { track } = rows;
+    const { ticks } = track;
+    const earliest = rowAt(track, lastTickOf(rows) - this.ticks) + 1;
+    let { from } = rows;
+    while (from > earliest && ticks[from]! - ticks[from - 1]! <= this.filter.format.timing.maxGap) from--;
+    return { ...rows, from };
   }
 
   private valueAt({ track }: Block, row: number, { at }: ColumnSpec): number {
@@ -204,13 +227,7 @@ export class WindowFeatures {
   }
 
   /** Describes how long buttons are held and released, how their changes fall among the rows, and the motion at them. */
-  private buttonFeatures(
-    block: Block,
-    columns: number[],
-    stepTicks: RowSeries,
-    motions: RowSeries[],
-  ): number[] {
-    const events = this.buttonEvents(block, columns);
+  private buttonFeatures(events: ButtonEvents, stepTicks: RowSeries, motions: RowSeries[]): number[] {
     const { heldTicks, releasedTicks, heldRows, changeRows } = events;
     const stepsAwayFromChanges = stepTicks.filter((_, at) => !changeRows.has(at) && !changeRows.has(at - 1));
     const stepsAtChanges = [...changeRows].map((at) => stepTicks[at]!);

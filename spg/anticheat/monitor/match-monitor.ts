@@ -217,7 +217,8 @@ export class MatchMonitor {
       const result = detector.vote(rows);
       const toTick = lastTickOf(rows);
       const seconds = (toTick - evidence.votedTick) / this.tickRate;
-      if (result) addVote(evidence.votes, result.vote, result.weight, seconds);
+      const decaySeconds = Math.min(seconds, detector.windows.maxDecaySeconds);
+      if (result) addVote(evidence.votes, result.vote, result.weight, decaySeconds);
       else if (evidence.isFlagged) decayVotes(evidence.votes, seconds);
       evidence.votedTick = toTick;
     }

@@ -1,23 +1,25 @@
-// Trains the classifier on a recording's labels, and sets its limit on the out-of-bag votes for honest players.
+// Trains the classifier on a recording's labels, and sets its limit on the votes for honest players who were held out.
 import { setImmediate } from 'node:timers/promises';
 import { quantile } from '../../../netcode/quantile.js';
 import { createRandom, shuffled } from '../../../netcode/random.js';
 import { drawCounts } from '../../evaluation/statistics/bootstrap.js';
+import { clamp } from '../../game/layout.js';
 import type { MatchEntry } from '../../recordings/recording.js';
 import { extent, mean, sum } from '../../statistics.js';
 import { MatchTracks } from '../../twin/history/match-tracks.js';
 import type { Track } from '../../twin/history/track.js';
 import { areaUnderCurve } from '../auc.js';
-import { addVote, likeness } from '../classifier/classifier.js';
+import { addVote, combineVotes, likeness } from '../classifier/classifier.js';
+import { type RankTerm, RegressionBuilder, regressionVote } from '../classifier/logistic-regression.js';
 import { type Tree, TreeBuilder, treeVote } from '../classifier/random-forest.js';
-import { BLOCKS_PER_WINDOW, type FeatureWindow, WindowFeatures } from '../classifier/window-features.js';
+import { type FeatureSettings, type FeatureWindow, WindowFeatures } from '../classifier/window-features.js';
 import type { EvidenceFilter, RowRange } from '../evidence-filter.js';
 import type { LabelLayer } from '../manifest.js';
 import { numberPeople } from '../people.js';
 import { thresholdFor } from './threshold.js';
 
 export interface LabelLayerOptions {
-  switches: number[];
+  features: FeatureSettings;
   falseAlarmHours: number;
   /** About how many windows to train on. */
   windows: number;
@@ -26,7 +28,9 @@ export interface LabelLayerOptions {
   isOverdue: (share: number) => boolean;
 }
 
-const TREES = { target: 200, min: 24 };
+/** With few windows a tree is cheap and noisy, so there are more of them: about `windows` windows in all their bags. */
+const TREES = { windows: 400_000, fewest: 150, most: 500, whenOverdue: 24 };
+const FOLDS = 5;
 const MIN_PLAYERS_PER_CLASS = 2;
 /** If windows must be left out, each player keeps at least this many, and whole matches are left out instead. */
 const MIN_WINDOWS_PER_PLAYER = 8;
@@ -34,7 +38,7 @@ const MIN_WINDOWS_PER_PLAYER = 8;
 const READING_TIME_SHARE = 0.6;
 /** The vote on a player who was in the bag of every tree. */
 const UNDECIDED_VOTE = 0.5;
-/** Below this limit, a player could be flagged though most trees vote for honest. */
+/** Below this limit, a player could be flagged though most votes are for honest. */
 const MIN_LIMIT = 0.5;
 /** The usual range leaves out this share of the honest players at each end. */
 const USUAL_TAIL_SHARE = 0.025;
@@ -76,12 +80,12 @@ function sampleWindows(
 /** Reads matches in random order until it has both classes, and either enough windows or no more time. */
 async function readWindows(
   filter: EvidenceFilter,
+  features: WindowFeatures,
   matches: MatchEntry[],
   options: LabelLayerOptions,
 ): Promise<PlayerWindows[]> {
-  const features = new WindowFeatures(filter, options.switches);
-  const share =
-    (options.windows * BLOCKS_PER_WINDOW * filter.blockRows) / sum(matches.map(({ rows }) => rows));
+  const windowRows = features.ticks / filter.format.profile.spacing;
+  const share = (options.windows * windowRows) / sum(matches.map(({ rows }) => rows));
   const players: PlayerWindows[] = [];
   let windowCount = 0;
   for (const entry of shuffled(matches, createRandom(options.seed, SHUFFLE_STREAM))) {
@@ -102,12 +106,22 @@ async function readWindows(
   return players;
 }
 
+function samplesOf(players: PlayerWindows[]): { samples: Float32Array[]; labels: boolean[] } {
+  return {
+    samples: players.flatMap(({ windows }) => windows.map(({ features }) => features)),
+    labels: players.flatMap(({ windows, isLabelled }) => windows.map(() => isLabelled)),
+  };
+}
+
 /** The weight of every window. Each player in the bag weighs the same however long they played, and so do both classes. */
 function windowWeights(players: PlayerWindows[], timesDrawn: number[]): Float64Array {
-  const labelled = countLabelled(players);
+  const drawsOf = (isLabelled: boolean): number =>
+    sum(timesDrawn.filter((_, at) => players[at]!.isLabelled === isLabelled)) || 1;
+  const [honest, labelled] = [drawsOf(false), drawsOf(true)];
   const weights = players.flatMap(({ windows, isLabelled }, at) => {
-    const playerWeight = timesDrawn[at]! / (isLabelled ? labelled : players.length - labelled);
-    return windows.map(({ weight }) => (playerWeight * weight) / windows.length);
+    const playerWeight = timesDrawn[at]! / (isLabelled ? labelled : honest);
+    const total = sum(windows.map(({ weight }) => weight));
+    return windows.map(({ weight }) => (playerWeight * weight) / Math.max(1, total));
   });
   return Float64Array.from(weights);
 }
@@ -123,14 +137,12 @@ async function buildForest(
   const random = createRandom(options.seed, FOREST_STREAM);
   const people = numberPeople(players.map(({ player }) => player));
   const peopleCount = new Set(people).size;
-  const builder = new TreeBuilder(
-    players.flatMap(({ windows }) => windows.map(({ features }) => features)),
-    players.flatMap(({ windows, isLabelled }) => windows.map(() => isLabelled)),
-  );
+  const { samples, labels } = samplesOf(players);
+  const builder = new TreeBuilder(samples, labels);
   const outOfBag = players.map(({ windows }) => ({ treeCount: 0, voteSums: windows.map(() => 0) }));
   const trees: Tree[] = [];
-  while (trees.length < TREES.target) {
-    if (trees.length >= TREES.min && options.isOverdue(1)) break;
+  while (trees.length < clamp(TREES.windows / samples.length, TREES.fewest, TREES.most)) {
+    if (trees.length >= TREES.whenOverdue && options.isOverdue(1)) break;
     const draws = drawCounts(peopleCount, random);
     const timesDrawn = people.map((person) => draws[person]!);
     const tree = builder.build(windowWeights(players, timesDrawn), random);
@@ -147,6 +159,47 @@ async function buildForest(
     voteSums.map((voteSum) => (treeCount > 0 ? voteSum / treeCount : UNDECIDED_VOTE)),
   );
   return { trees, votes };
+}
+
+/** Deals the people into folds. The labelled ones go first, so that each fold has its share of them. */
+function foldsOf(players: PlayerWindows[]): number[] {
+  const people = numberPeople(players.map(({ player }) => player));
+  const order = new Set([...people.filter((_, at) => players[at]!.isLabelled), ...people]);
+  const folds = new Map([...order].map((person, at) => [person, at % FOLDS]));
+  return people.map((person) => folds.get(person)!);
+}
+
+/** Fits the regression to everyone. `votes` holds each window's vote from a regression that left out its person's fold. */
+async function buildRegression(
+  players: PlayerWindows[],
+): Promise<{ regression: RankTerm[]; votes: number[][] }> {
+  const { samples, labels } = samplesOf(players);
+  const builder = new RegressionBuilder(samples, labels);
+  const folds = foldsOf(players);
+  const fitWithout = (fold: number): RankTerm[] =>
+    builder.build(
+      windowWeights(
+        players,
+        folds.map((each) => Number(each !== fold)),
+      ),
+    );
+  const heldOut: RankTerm[][] = [];
+  for (let fold = 0; fold < FOLDS; fold++) {
+    heldOut.push(fitWithout(fold));
+    await setImmediate();
+  }
+  const votes = players.map(({ windows }, at) =>
+    windows.map(({ features }) => regressionVote(heldOut[folds[at]!]!, features)),
+  );
+  return {
+    regression: builder.build(
+      windowWeights(
+        players,
+        players.map(() => 1),
+      ),
+    ),
+    votes,
+  };
 }
 
 /** Adds a player's votes up as a match would, and returns their last likeness and their highest. */
@@ -177,11 +230,16 @@ export async function trainLabelLayer(
   matches: MatchEntry[],
   options: LabelLayerOptions,
 ): Promise<LabelLayer | null> {
-  const players = await readWindows(filter, matches, options);
+  const features = new WindowFeatures(filter, options.features);
+  const players = await readWindows(filter, features, matches, options);
   if (!hasBothClasses(players)) return null;
-  const { trees, votes } = await buildForest(players, options);
+  const { regression, votes: regressionVotes } = await buildRegression(players);
+  const { trees, votes: forestVotes } = await buildForest(players, options);
+  const votes = forestVotes.map((ofPlayer, at) =>
+    ofPlayer.map((vote, window) => combineVotes(vote, regressionVotes[at]![window]!)),
+  );
   const honestMean = mean(votes.filter((_, at) => !players[at]!.isLabelled).map(mean));
-  const windowSeconds = (BLOCKS_PER_WINDOW * filter.blockTicks) / filter.format.layout.tickRate;
+  const windowSeconds = features.ticks / filter.format.layout.tickRate;
   const scored = players.map(({ player, isLabelled, windows }, at) => ({
     ...replayVotes(windows, votes[at]!, windowSeconds, honestMean),
     group: player,
@@ -194,8 +252,9 @@ export async function trainLabelLayer(
   const honestScoreAt = (share: number): number => quantile(honestScores, share)!;
   const allowedFlags = sum(honest.map(({ hours }) => hours)) / options.falseAlarmHours;
   return {
-    switches: options.switches,
+    ...options.features,
     trees,
+    regression,
     usual: honestMean,
     usualRange: [honestScoreAt(USUAL_TAIL_SHARE), honestScoreAt(1 - USUAL_TAIL_SHARE)],
     limit: limitFor(honestPeaks, allowedFlags),

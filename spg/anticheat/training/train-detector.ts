@@ -15,7 +15,8 @@ import {
   type LabelLayer,
   type TwinLayer,
 } from '../manifest.js';
-import { findSwitches, measureCadence } from './cadence.js';
+import { measureCadence } from './cadence.js';
+import { chooseFeatures } from './feature-settings.js';
 import { trainLabelLayer } from './label-layer.js';
 import { type Outlier, trainTwinLayer } from './twin-layer.js';
 
@@ -43,7 +44,7 @@ export interface DetectorFigures extends FalseAlarmBudget {
 }
 
 /** The time that one row or one window takes, in training samples of the twin, with room to spare. */
-const COST_IN_SAMPLES = { row: 0.38, window: 40 };
+const COST_IN_SAMPLES = { row: 0.38, window: 80 };
 const CADENCE_SAMPLE_POINTS = 20_000;
 const MAX_NAMED_OUTLIERS = 20;
 
@@ -113,12 +114,11 @@ export async function trainDetector(
   const trained = twin && (await trainTwinLayer(filter, twin, dataset, layerOptions));
   const twinLayer = trained?.layer ?? null;
   if (trained?.outliers.length) onWarning(`${source.name}: ${describeOutliers(trained.outliers, dataset)}`);
-  const switches = findSwitches(format, samplePoints);
   const labels = hasLabels
     ? await trainLabelLayer(filter, source.matches, {
         falseAlarmHours,
         seed,
-        switches,
+        features: chooseFeatures(filter, samplePoints),
         windows,
         isOverdue: startTimer(),
       })
