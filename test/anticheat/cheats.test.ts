@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { playShooter } from '../../bench/shooter/recording.js';
 import { createRandom } from '../../netcode/random.js';
 import { cheatRecording } from '../../spg/anticheat/simulated-cheats/cheat-recording.js';
 import { ClientCheat } from '../../spg/anticheat/simulated-cheats/clients.js';
@@ -66,6 +67,8 @@ describe('on a recording', () => {
 
   test.each([
     [{ cheat: 'turbo' }, 'turbo needs a digital column, and the recording declares none'],
+    [{ cheat: 'clock', column: 'x' }, 'clock does not change one column alone'],
+    [{ cheat: 'height', column: 'up' }, 'height cannot change "up". Give one of the position columns: "x"'],
     [{ cheat: 'clock', strength: 0.5 }, 'the strength of clock cannot be 0.5. Give 1 to 100'],
     [{ cheat: 'scale', share: 1e-9 }, 'none of its 3 players would cheat. Raise --share'],
   ])('%j is refused, and nothing is written', async (options, message) => {
@@ -75,6 +78,136 @@ describe('on a recording', () => {
       message,
     );
     expect(readdirSync(parent)).toEqual([]);
+  });
+});
+
+describe('on a shooter', () => {
+  const small = { matches: 1, seconds: 60, tickRate: 20 };
+  const plain = playShooter({ ...small, up: 'z' });
+  /** The first player's columns by name, before and after a cheat, and the names of those that it changed. */
+  const cheated = ({ layout, matches: [match] }, name, strength, options) => {
+    const names = [...Object.keys(layout.inputs), ...Object.keys(layout.state)];
+    const byName = ({ columns }) => Object.fromEntries(names.map((each, at) => [each, [...columns[at]]]));
+    const [before, ...others] = match.players.map(byName);
+    const after = byName(
+      recordedCheat(layout, name, strength, createRandom(1), options)(match.players[0], match),
+    );
+    return {
+      before,
+      after,
+      others,
+      changed: names.filter((each) => before[each].join() !== after[each].join()),
+    };
+  };
+  const airborneRows = (heights) => heights.filter((height) => height > 0).length;
+
+  test('height stretches the up axis alone', () => {
+    const { before, after, changed } = cheated(plain, 'height');
+    expect([changed, Math.min(...after.z)]).toEqual([['z'], 0]);
+    expect(Math.max(...after.z) / Math.max(...before.z)).toBeCloseTo(1.1);
+  });
+
+  test('half gravity makes jumps about twice as high and as long', () => {
+    const { before, after, changed } = cheated(plain, 'gravity');
+    expect(changed).toEqual(['z']);
+    expect(Math.max(...after.z) / Math.max(...before.z)).toBeCloseTo(2, 0);
+    expect(airborneRows(after.z) / airborneRows(before.z)).toBeCloseTo(2, 0);
+  });
+
+  /** The same play with some state columns alone, under other names and perhaps with other values. */
+  const reduced = (columns) => {
+    const names = [...Object.keys(plain.layout.inputs), ...Object.keys(plain.layout.state)];
+    const state = Object.fromEntries(columns.map(([name, from]) => [name, plain.layout.state[from]]));
+    const players = plain.matches[0].players.map((rows) => ({
+      ...rows,
+      columns: columns.map(([, from, change = (value) => value]) =>
+        rows.columns[names.indexOf(from)].map(change),
+      ),
+    }));
+    const match = { name: 'm', players, categories: columns.map(() => []) };
+    return { layout: { tickRate: 20, inputs: {}, state }, matches: [match] };
+  };
+
+  test('of two axes, the one with gravity is up, even if it counts downwards', () => {
+    const { before, after, changed } = cheated(
+      reduced([
+        ['a', 'z', (z) => -z],
+        ['b', 'x'],
+      ]),
+      'gravity',
+    );
+    expect(changed).toEqual(['a']);
+    expect(Math.min(...after.a) / Math.min(...before.a)).toBeCloseTo(2, 0);
+  });
+
+  test.each([
+    ['falls', (health) => health, 100],
+    ['rises', (health) => 100 - health, 0],
+  ])('no-damage finds a column that %s with harm', (_, change, unharmed) => {
+    const { after, changed } = cheated(
+      reduced([
+        ['a', 'alive'],
+        ['b', 'health', change],
+      ]),
+      'no-damage',
+    );
+    expect([changed, ...new Set(after.b)]).toEqual([['b'], unharmed]);
+  });
+
+  test('an aimbot points at a living player at every shot, in the conventions of the game', () => {
+    const game = playShooter({
+      ...small,
+      seconds: 120,
+      angles: 'radians',
+      yawZero: 270,
+      yawSense: -1,
+      pitchSense: -1,
+      controls: 'state',
+    });
+    const { after, others, changed } = cheated(game, 'aimbot');
+    const isAimed = (row) =>
+      others.some((other) => {
+        const [dx, dy, dz] = ['x', 'y', 'z'].map((axis) => other[axis][row] - after[axis][row]);
+        const distance = Math.hypot(dx, dz);
+        const sideways = Math.hypot(
+          dx + distance * Math.sin(after.yaw[row]),
+          dz + distance * Math.cos(after.yaw[row]),
+        );
+        // The chest is a quarter of a metre below the eyes.
+        const upwards = dy - 0.25 + distance * Math.tan(after.pitch[row]);
+        return other.alive[row] && sideways < 0.01 && Math.abs(upwards) < 0.1;
+      });
+    const shots = after.fire.flatMap((fire, row) =>
+      fire && !after.fire[row - 1] && after.alive[row] ? row : [],
+    );
+    expect([changed, shots.length > 20, shots.filter((row) => !isAimed(row))]).toEqual([
+      ['yaw', 'pitch'],
+      true,
+      [],
+    ]);
+  });
+
+  test.each([
+    [
+      'gravity',
+      [
+        ['x', 'x'],
+        ['y', 'y'],
+      ],
+      'gravity needs an axis along which players jump or fall',
+    ],
+    ['no-damage', [['alive', 'alive']], 'no-damage needs a column of health or damage'],
+    [
+      'aimbot',
+      [
+        ['x', 'x'],
+        ['y', 'y'],
+      ],
+      'aimbot needs an angle column',
+    ],
+    ['smooth-aimbot', [['yaw', 'yaw']], 'smooth-aimbot needs targets'],
+  ])('%s is refused with the columns %j', (name, columns, message) => {
+    expect(() => cheated(reduced(columns), name)).toThrow(message);
   });
 });
 

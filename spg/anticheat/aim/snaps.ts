@@ -17,7 +17,7 @@ const MOVED = { degrees: 1, seconds: 0.15 };
 /** What a snap's run-up counts for, beside its miss. */
 const RUN_UP_WEIGHT = 0.25;
 /** A pull starts at this many degrees a second or more, and closes between these shares of the error. */
-const PULL = { minSpeed: 30, minGainPerSecond: 2, maxGain: 0.8, minSlowing: 0.05 };
+const PULL = { minSpeed: 30, minGainPerSecond: 1, maxGain: 0.8, minSlowing: 0.05 };
 
 function neighbourRows(series: ViewSeries): number {
   return series.rowsIn(NEIGHBOURS.seconds, NEIGHBOURS.rows);

@@ -27,7 +27,7 @@ const REACTION_WINDOW = { seconds: 0.3, rows: 7 };
 const OVERLAP = 5;
 /** The view follows a target if it ends a window within this many degrees of it. */
 const MAX_ERROR = 15;
-const GAIN = { minPerSecond: 2, max: 1.1 };
+const GAIN = { minPerSecond: 1, max: 1.1 };
 /** Any gain explains a constant turn, so its speed must vary by this many degrees a second. */
 const MIN_SPEED_VARIATION = 3;
 /** No person's hand answers what their eyes saw less than this long ago. */

@@ -17,10 +17,10 @@ export interface ViewCalibration extends ViewGeometry {
 const MAX_BLOCKS = 6000;
 /** Fewer events say too little of how near honest players come. */
 const MIN_EVENTS = 20;
-/** The best honest players are this share of all. An unmarked cheat or two in training does not set a tolerance. */
-const BEST_PLAYERS = 0.1;
+/** The best honest players are this share of all. One unmarked cheat among many does not set a tolerance. */
+const BEST_PLAYERS = 0.05;
 /** A tolerance is this share of the best players' deviation, which leaves room for players who are better still. */
-const MARGIN = 0.6;
+const MARGIN = 0.55;
 const RANGE_QUANTILES = { turnSpeed: [0, 0.99], degreesOff: [0.05, 0.95] } as const;
 
 /** `deviations` has a list for each player. Returns 0 if the signal cannot be used. */

@@ -5,7 +5,7 @@ import { mean, sum } from '../../statistics.js';
 import { nearestOthers } from '../../twin/history/neighbours.js';
 import type { RowFormat } from '../../twin/history/row-format.js';
 import { cellOf, type SamplePoint } from '../../twin/history/track.js';
-import type { Block, EvidenceFilter } from '../evidence-filter.js';
+import { type Block, changesAt, type EvidenceFilter } from '../evidence-filter.js';
 
 /** A yaw of `y` degrees looks along the bearing `zero + sense * y`. */
 export interface YawConvention {
@@ -36,12 +36,13 @@ interface Fit extends YawConvention {
 
 export const DEGREES_IN_RADIAN = 180 / Math.PI;
 const MAX_SAMPLE_POINTS = 4000;
-const NEAREST_PLAYERS = 6;
+/** Aim at near players stands out in most games. Where people fight at long range, it takes them all. */
+const TARGETS = { near: 6, all: 64 };
 /** In degrees: a sighting is along the view within `peak`, and beside it up to `flank`. */
 const WIDTH = { peak: 4, flank: 40 };
 /** Chance gives about 3 as the best of all conventions, and more where players stand still. */
 const MIN_SIGNIFICANCE = 8;
-const MIN_PEAK_RATIO = 1.6;
+const MIN_PEAK_RATIO = 1.25;
 /** Games put the zero of yaw on an axis or a diagonal, so a fit within `WIDTH.peak` of one is taken to be that. */
 const ZERO_STEP = 45;
 /** An angle that goes all round, as pitch does not, has a mean vector shorter than this. */
@@ -83,6 +84,13 @@ export function samplePointsOf(blocks: Block[]): SamplePoint[] {
 
 function rowBefore(point: SamplePoint): SamplePoint {
   return { ...point, row: point.row - 1 };
+}
+
+/** A player who is away from the keys would repeat one chance sighting many times. */
+function isActive(format: RowFormat, { track, row }: SamplePoint): boolean {
+  return format.columns.some(
+    ({ kind, at }) => (kind === 'angle' || kind === 'position') && changesAt(format, track, row, at),
+  );
 }
 
 /** Leaves out the axis along which players move least, which is up. */
@@ -144,7 +152,12 @@ function fitZero(format: RowFormat, sightings: Sighting[], spec: ColumnSpec, sen
     .filter((off) => Math.abs(off) <= 2 * WIDTH.peak);
   const zero = centre + quantile(near, 0.5)!;
   const round = ZERO_STEP * Math.round(zero / ZERO_STEP);
-  return { spec, sense, significance, zero: Math.abs(zero - round) <= WIDTH.peak ? round % 360 : zero };
+  return {
+    spec,
+    sense,
+    significance,
+    zero: Math.abs(zero - round) <= WIDTH.peak ? (round + 360) % 360 : zero,
+  };
 }
 
 function bestFit(format: RowFormat, sightings: Sighting[], specs: ColumnSpec[]): Fit | undefined {
@@ -157,17 +170,20 @@ function bestFit(format: RowFormat, sightings: Sighting[], specs: ColumnSpec[]):
 export function findViewGeometry(filter: EvidenceFilter, blocks: Block[], yaw?: number): ViewGeometry | null {
   const { format } = filter;
   if (!format.columns.some(({ kind }) => kind === 'angle')) return null;
-  const points = samplePointsOf(blocks);
+  const points = samplePointsOf(blocks).filter((point) => isActive(format, point));
   const candidates = yaw === undefined ? yawCandidates(format, points) : [format.columns[yaw]!];
   const ground = groundAxes(format, points);
   if (ground.length === 0) return { yaw: candidates[0]!.at, ground, conventions: [] };
 
-  const players = points.flatMap((point) =>
-    nearestOthers(format, point, NEAREST_PLAYERS)
-      .filter(({ track, row }) => filter.isUsable(track, row))
-      .map((other) => ({ point, bearing: bearingBetween(format, ground, point, other) })),
-  );
-  const aimed = bestFit(format, players, candidates);
+  const playersSeen = (count: number): Sighting[] =>
+    points.flatMap((point) =>
+      nearestOthers(format, point, count)
+        .filter(({ track, row }) => filter.isUsable(track, row))
+        .map((other) => ({ point, bearing: bearingBetween(format, ground, point, other) })),
+    );
+  const aimed =
+    bestFit(format, playersSeen(TARGETS.near), candidates) ??
+    bestFit(format, playersSeen(TARGETS.all), candidates);
   if (aimed) return { yaw: aimed.spec.at, ground, conventions: [{ zero: aimed.zero, sense: aimed.sense }] };
 
   // Players may walk sideways or backwards, so the way that they move is only a hint.
