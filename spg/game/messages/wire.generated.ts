@@ -82,7 +82,7 @@ export interface SceneLayout {
   [k: string]: unknown;
 }
 
-/** A request to the twin, for a batch of scenes. A scene is one player at the last row received from them, with their history in `own`, and that of the nearest other player in `nearest`. The twin predicts the `wanted` columns at each of the `gaps`, which are in ticks. Every scene has equally many gaps. Only an audit fills `observed`, with what really happened at each gap. After `timeoutMs`, the classic methods stand in for any AI AIM that has not answered. */
+/** A request to the twin, for a batch of scenes. A scene is one player at the last row received from them, with their history in `own`, and that of the nearest other player in `nearest`. The twin predicts the `wanted` columns at each of the `gaps`, which are in ticks. Every scene has equally many gaps. Only an audit fills `observed`, with the inputs, the categories, and the behaviour and rules columns of the row that followed each scene. After `timeoutMs`, the classic methods stand in for any AI AIM that has not answered. */
 export type Scenes = {
   id: string;
   layout: SceneLayout;
@@ -97,7 +97,7 @@ export type Scenes = {
   timeoutMs: number;
 };
 
-/** GSE-AI's answer (GM*). It holds the scenes, and the inputs that GSE-AI predicts at each of their gaps. */
+/** GSE-AI's answer (GM*). It holds the scenes, and the inputs that GSE-AI predicts at each of their gaps. In an audit, it holds the true inputs instead, and GSE-AI's `surprises` at them. */
 export type GMStar = {
   scenes: Scenes;
   inputs: Series[];
