@@ -5,7 +5,6 @@ import { Prediction } from '../../twin/prediction.js';
 import type { InlineTwin } from '../../twin/twin.js';
 import type { Detector, SignalScore } from '../detector.js';
 import type { Block, EvidenceFilter } from '../evidence-filter.js';
-import type { SignalTrace } from '../signals/signal.js';
 import type { Excerpt } from './result.js';
 
 const MAX_PREDICTIONS = 6;
@@ -77,22 +76,32 @@ function pickColumns(
     .map(({ name, values }) => ({ name, values }));
 }
 
-/** Gives a trace an entry for each row of an excerpt, which may begin `earlyRows` before the block. */
-function alignTrace({ label, values, low, high }: SignalTrace, earlyRows: number): Excerpt['trace'] {
-  const aligned = (series: number[]): (number | null)[] =>
-    [...new Array<number>(earlyRows).fill(NaN), ...series].map((value) =>
-      Number.isFinite(value) ? value : null,
-    );
-  return { label, values: aligned(values), low: aligned(low), high: aligned(high) };
+/** An excerpt begins one row before its block where it can, since a jump may be the block's first step. */
+function firstRowOf({ from, runs }: Block): number {
+  return runs[0]! > 1 ? from - 1 : from;
 }
 
-/** Extracts what a report draws of a block, as evidence of a signal. */
-export function excerptOf({ filter, twin, signalSet }: Detector, block: Block, scored: SignalScore): Excerpt {
+/** A signal's trace, with an entry for each row of the block's excerpt. */
+export function traceOf({ signalSet }: Detector, block: Block, signal: string): Excerpt['trace'] {
+  const trace = signalSet?.trace(block, signal);
+  if (!trace?.values.some(Number.isFinite)) return undefined;
+  const earlyRows = new Array<number>(block.from - firstRowOf(block)).fill(NaN);
+  const aligned = (series: number[]): (number | null)[] =>
+    [...earlyRows, ...series].map((value) => (Number.isFinite(value) ? value : null));
+  return {
+    label: trace.label,
+    values: aligned(trace.values),
+    low: aligned(trace.low),
+    high: aligned(trace.high),
+  };
+}
+
+/** Extracts what a report draws of a block, as evidence of a signal, apart from its trace. */
+export function excerptOf({ filter, twin }: Detector, block: Block, scored: SignalScore): Excerpt {
   const { name } = scored.signal;
   const { format } = filter;
   const { track } = block;
-  // The excerpt begins one row early where it can, since a jump may be the block's first step.
-  const from = block.runs[0]! > 1 ? block.from - 1 : block.from;
+  const from = firstRowOf(block);
   const rows = Array.from({ length: block.to - from }, (_, at) => from + at);
   const positionAt = (row: number): number[] | null => {
     const position = format.axes.map((column) => valueAt(filter, track, row, column));
@@ -100,13 +109,11 @@ export function excerptOf({ filter, twin, signalSet }: Detector, block: Block, s
   };
   const axes = format.axes.map((at) => format.columns[at]!.name);
   const path = axes.length > 0 ? rows.map(positionAt) : [];
-  const trace = signalSet?.trace(block, name);
   return {
     ticks: rows.map((row) => track.ticks[row]!),
     axes,
     path,
     predictions: twin && PATH_SIGNALS.has(name) ? predictPaths(twin, block, rows, { axes, path }) : [],
     columns: pickColumns(filter, track, rows, scored),
-    ...(trace?.values.some(Number.isFinite) && { trace: alignTrace(trace, block.from - from) }),
   };
 }

@@ -4,7 +4,7 @@ import type { Detector, SignalScore } from '../detector.js';
 import { type Baseline, decayFactor, valueAtZ } from '../ewma.js';
 import type { Assessment } from '../monitor/match-monitor.js';
 import { truncateScore } from '../monitor/player-evidence.js';
-import { excerptOf } from './excerpt.js';
+import { excerptOf, traceOf } from './excerpt.js';
 import { PeakSeries } from './peak-series.js';
 import {
   type SignalEvidence,
@@ -13,6 +13,7 @@ import {
   HIGH_SCORE,
   type PlayerAudit,
 } from './result.js';
+import { clarityOf } from './trace-rows.js';
 
 /** Beyond this many signals, one is kept only if it is the strongest of its family, or raised a flag. */
 const ALWAYS_SHOWN = 4;
@@ -37,8 +38,8 @@ interface SignalHistory {
   peak: { score: number; reason?: () => string };
   /** The running sum's distance from the honest mean, as it stood after the last block. */
   last: { tick: number; excess: number };
-  /** The block that added most to that distance. */
-  strongest?: { gain: number; excerpt: Excerpt };
+  /** The block that added most to that distance, and shows it best. */
+  clearest?: { merit: number; excerpt: Excerpt };
 }
 
 function signalPoint(tick: number, { signal, baseline, value, weight, score }: SignalScore): EvidencePoint {
@@ -107,14 +108,14 @@ export class PlayerDetails {
         ([name, history], rank) =>
           rank < ALWAYS_SHOWN || isStrongestOfFamily(history, rank) || this.causes.includes(name),
       )
-      .map(([name, { layer, label, series, peak, strongest }]) => ({
+      .map(([name, { layer, label, series, peak, clearest }]) => ({
         layer,
         name,
         label,
         score: truncateScore(peak.score),
         reason: peak.reason?.() ?? null,
         points: series.points,
-        ...(strongest && { excerpt: strongest.excerpt }),
+        ...(clearest && { excerpt: clearest.excerpt }),
       }));
   }
 
@@ -129,8 +130,16 @@ export class PlayerDetails {
     const seconds = (tick - history.last.tick) / this.detector.filter.format.layout.tickRate;
     const gain = Math.sign(excess) * (excess - history.last.excess * decayFactor(seconds));
     history.last = { tick, excess };
-    if (score >= MIN_EXCERPT_SCORE && gain > (history.strongest?.gain ?? 0))
-      history.strongest = { gain, excerpt: excerptOf(this.detector, block!, scored) };
+    // Blocks with an event often add the same, so one whose trace shows it plainly counts up to twice as much.
+    const bestMerit = history.clearest?.merit ?? 0;
+    if (score < MIN_EXCERPT_SCORE || 2 * gain <= bestMerit) return;
+    const trace = traceOf(this.detector, block!, signal.name);
+    const merit = gain * (1 + clarityOf(trace));
+    if (merit > bestMerit)
+      history.clearest = {
+        merit,
+        excerpt: { ...excerptOf(this.detector, block!, scored), ...(trace && { trace }) },
+      };
   }
 
   private historyOf(layer: SignalEvidence['layer'], { name, family, label }: typeof LIKENESS): SignalHistory {

@@ -1,6 +1,7 @@
 // The layer that learns from labelled cheats. A random forest and a regression vote on each window, and a player's
 // votes are averaged.
 import { decayFactor } from '../ewma.js';
+import { formatWholePercent } from '../signals/signal.js';
 import { type RankTerm, regressionVote } from './logistic-regression.js';
 import { forestVote, type Tree } from './random-forest.js';
 import type { FeatureSettings } from './window-features.js';
@@ -55,4 +56,11 @@ export function decayVotes(votes: Votes, seconds: number): void {
 /** A player's mean vote, shrunk towards the honest mean. It says how like the labelled cheats they play, from 0 to 1. */
 export function likeness({ sum, weight }: Votes, honestMean: number): number {
   return (sum + PRIOR_WINDOWS * honestMean) / (weight + PRIOR_WINDOWS);
+}
+
+/** Where the classes overlap, an ordinary honest player has a high score, and their reason must not accuse them. */
+export function describeLikeness(value: number, { usual, usualRange, limit }: Classifier): string {
+  const figures = `a likeness of ${formatWholePercent(value)}, where honest players average ${formatWholePercent(usual)}`;
+  const isUsual = value < limit && value <= (usualRange?.[1] ?? usual);
+  return `${isUsual ? 'is as like the labelled cheats as honest players can be' : 'plays like the labelled cheats'}: ${figures}`;
 }

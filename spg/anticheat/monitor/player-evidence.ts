@@ -1,7 +1,7 @@
-import { type Classifier, likeness, type Votes } from '../classifier/classifier.js';
+import { type Classifier, describeLikeness, likeness, type Votes } from '../classifier/classifier.js';
 import type { Detector, ExplainedScore, SignalScore } from '../detector.js';
 import { type Offences, scoreRule } from '../rules/rules.js';
-import { formatWholePercent, newSums, type SignalSums } from '../signals/signal.js';
+import { newSums, type SignalSums } from '../signals/signal.js';
 
 /** The detector's layers: the gateway's exact rules, anomaly detection with the twin, and the classifier of labels. */
 export const LAYERS = ['rules', 'twin', 'labels'] as const;
@@ -51,13 +51,9 @@ export function newPlayerEvidence(detector: Detector | undefined, tick: number):
   };
 }
 
-function scoreVotes(votes: Votes, { usual: honestMean, limit }: Classifier): ExplainedScore {
-  const value = likeness(votes, honestMean);
-  return {
-    score: value / limit,
-    reason: () =>
-      `plays like the labelled cheats: a likeness of ${formatWholePercent(value)}, where honest players average ${formatWholePercent(honestMean)}`,
-  };
+function scoreVotes(votes: Votes, classifier: Classifier): ExplainedScore {
+  const value = likeness(votes, classifier.usual);
+  return { score: value / classifier.limit, reason: () => describeLikeness(value, classifier) };
 }
 
 function maxScore(scores: ExplainedScore[]): number {

@@ -7,13 +7,14 @@ import { legendItem, seriesColour } from '../../evaluation/html/series.js';
 import { clamp } from '../../game/layout.js';
 import { extent } from '../../statistics.js';
 import { counted } from '../../wording.js';
+import { type SignalEvidence, type EvidencePoint, HIGH_SCORE, type PlayerAudit } from '../audit/result.js';
 import {
-  type SignalEvidence,
-  type EvidencePoint,
-  type Excerpt,
-  HIGH_SCORE,
-  type PlayerAudit,
-} from '../audit/result.js';
+  type ComparedRow,
+  comparedRows,
+  outsideRows,
+  type Trace,
+  typicalOutsideRow,
+} from '../audit/trace-rows.js';
 import { CHART_FRAME, FLAG_COLOUR, LIMIT_STYLE, matchAxis, PLAYER_STYLE } from './charts.js';
 
 const HONEST_COLOUR = seriesColour('twin');
@@ -24,7 +25,7 @@ const HONEST_EDGE = { stroke: HONEST_COLOUR, strokeWidth: 1.2 };
 const AXIS_MARGIN = 0.12;
 
 /** A row whose excess is over this many times the typical one is drawn at the edge of its chart. */
-const MAX_SHOWN_EXCESS = 4;
+const MAX_SHOWN_EXCESS = 6;
 
 const PLAYER_KEY = legendItem('truth', 'This player');
 const HONEST_KEY = markup`<li><svg viewBox="0 0 36 14" aria-hidden="true"><rect x="2" y="1" width="28" height="12" fill="${HONEST_COLOUR}" fill-opacity="${HONEST_OPACITY}"/></svg>Honest range</li>`;
@@ -74,7 +75,15 @@ export function signalChart(
       0.5,
     ) ?? peak.value;
   const telling = points.filter(({ score }) => score >= HIGH_SCORE).map(({ value }) => value);
-  const shown = [peak.low, peak.high, limitOf(peak), typical(({ value }) => value), ...telling];
+  // The range of a share or a rate is symmetric, and may reach below the zero that no value can.
+  const floor = isLow || points.some(({ value }) => value < 0) ? -Infinity : Math.min(0, peak.high);
+  const shown = [
+    Math.max(floor, peak.low),
+    peak.high,
+    limitOf(peak),
+    typical(({ value }) => value),
+    ...telling,
+  ];
   const crossing = points.find(({ score }) => score >= 1);
   return draw(`${label}, over the match`, {
     ...CHART_FRAME,
@@ -94,100 +103,70 @@ export function signalChart(
   });
 }
 
-/** A row that the signal judged. It stands for the ticks from `fromTick` to `toTick`, and a range may be open at one end. */
-interface JudgedRow {
-  tick: number;
-  fromTick: number;
-  toTick: number;
-  value: number;
-  low: number | null;
-  high: number | null;
-}
-
-type Trace = NonNullable<Excerpt['trace']>;
-
-function judgedRows(ticks: number[], { values, low, high }: Trace): JudgedRow[] {
-  const tickAt = (row: number): number => ticks[clamp(row, 0, ticks.length - 1)]! - ticks[0]!;
-  return values.flatMap((value, row) => {
-    if (value === null || (low[row] === null && high[row] === null)) return [];
-    const tick = tickAt(row);
-    const span = { fromTick: (tickAt(row - 1) + tick) / 2, toTick: (tick + tickAt(row + 1)) / 2 };
-    return { tick, ...span, value, low: low[row]!, high: high[row]! };
-  });
-}
-
-/** The value of the honest range that is nearest to a row's own. */
-function nearestHonest({ value, low, high }: JudgedRow): number {
-  return clamp(value, low ?? -Infinity, high ?? Infinity);
-}
-
-function excessOf(row: JudgedRow): number {
-  return Math.abs(row.value - nearestHonest(row));
-}
-
-/** The rows outside their range, with the nearest first. */
-function outsideRows(rows: JudgedRow[]): JudgedRow[] {
-  return rows.filter((row) => excessOf(row) > 0).sort((a, b) => excessOf(a) - excessOf(b));
-}
-
-function middleOf(rows: JudgedRow[]): JudgedRow | undefined {
-  return rows[Math.floor(rows.length / 2)];
-}
-
-/** The axis is fitted to the honest ranges and the typical rows, since a far larger value would flatten the comparison. */
-function traceAxis({ label, values }: Trace, rows: JudgedRow[]): Plot.ScaleOptions {
-  if (rows.length === 0) return valueAxis(label, values);
-  const typical = middleOf(outsideRows(rows));
-  const maxExcess = typical ? MAX_SHOWN_EXCESS * excessOf(typical) : 0;
-  const shown = rows.flatMap((row) => [row.low, row.high, excessOf(row) <= maxExcess ? row.value : null]);
-  return valueAxis(label, shown);
-}
-
 /** Says in numbers what the chart of a trace shows, since a few percent is hard to read off an axis. */
-export function describeTrace(ticks: number[], trace: Trace): string {
-  const rows = judgedRows(ticks, trace);
-  if (rows.length === 0) return '';
-  const outside = outsideRows(rows);
-  const count = `Outside the honest range in ${outside.length} of the ${counted(rows.length, 'row')} that can be compared.`;
-  const median = middleOf(outside);
-  if (!median) return count;
-  const [value, honest] = [median.value, nearestHonest(median)].map((each) =>
+export function describeTrace(trace: Trace): string {
+  const rows = comparedRows(trace);
+  const typical = typicalOutsideRow(rows);
+  if (!typical)
+    return 'No single row is outside the honest range, so the evidence is in how the value changes.';
+  const [value, edge] = [typical.value, typical.nearest].map((each) =>
     plainNumber(Number(each.toPrecision(3))),
   );
-  return `${count} A typical one is ${value}, where that range ends at ${honest}.`;
+  return (
+    `Outside the honest range in ${outsideRows(rows).length} of the ${counted(rows.length, 'row')} that can be compared. ` +
+    `A typical one is ${value}, where that range ends at ${edge}.`
+  );
+}
+
+/** The axis stays near the edge of the range that the player crossed, since far values would flatten the comparison. */
+function traceAxis({ label, values }: Trace, rows: ComparedRow[]): Plot.ScaleOptions {
+  const typical = typicalOutsideRow(rows);
+  if (!typical) return valueAxis(label, [...values, ...rows.flatMap(({ low, high }) => [low, high])]);
+  const reach = MAX_SHOWN_EXCESS * typical.excess;
+  const shown = rows.flatMap(({ value, low, high }) => {
+    const edge = (typical.value > typical.nearest ? high : low) ?? value;
+    return [value, low ?? edge, high ?? edge].map((each) => clamp(each, edge - reach, edge + reach));
+  });
+  return valueAxis(label, shown);
 }
 
 /** A quantity in the game's own units, row by row, with the honest range at each row that has one. */
 export function traceChart(ticks: number[], trace: Trace): Markup {
-  const rows = judgedRows(ticks, trace);
+  const rows = comparedRows(trace);
   const y = traceAxis(trace, rows);
   const [bottom, top] = y.domain as [number, number];
-  const line = trace.values.map((value, row) => [
-    ticks[row]! - ticks[0]!,
-    value !== null && value >= bottom && value <= top ? value : null,
-  ]);
-  const span = { x1: 'fromTick', x2: 'toTick' };
-  const position = { x: 'tick', y: ({ value }: JudgedRow) => clamp(value, bottom, top) };
+  const isShown = (value: number | null): boolean => value !== null && value >= bottom && value <= top;
+  const tickAt = (row: number): number => ticks[clamp(row, 0, ticks.length - 1)]! - ticks[0]!;
+  const line = trace.values.map((value, row) => [tickAt(row), isShown(value) ? value : null]);
+  const span = {
+    x1: ({ row }: ComparedRow) => (tickAt(row - 1) + tickAt(row)) / 2,
+    x2: ({ row }: ComparedRow) => (tickAt(row) + tickAt(row + 1)) / 2,
+  };
+  const band = {
+    y1: ({ low }: ComparedRow) => clamp(low ?? bottom, bottom, top),
+    y2: ({ high }: ComparedRow) => clamp(high ?? top, bottom, top),
+  };
+  const position = {
+    x: ({ row }: ComparedRow) => tickAt(row),
+    y: ({ value }: ComparedRow) => clamp(value, bottom, top),
+  };
   return draw(`${trace.label}, row by row`, {
     ...CHART_FRAME,
     x: { label: 'Ticks', ticks: 5, tickFormat: plainNumber },
     y,
     marks: [
-      Plot.rect(rows, {
-        ...span,
-        y1: ({ low }: JudgedRow) => low ?? bottom,
-        y2: ({ high }: JudgedRow) => high ?? top,
-        shapeRendering: 'crispEdges',
-        ...HONEST_FILL,
-      }),
+      Plot.rect(rows, { ...span, ...band, shapeRendering: 'crispEdges', ...HONEST_FILL }),
       ...(['low', 'high'] as const).map((edge) =>
         Plot.ruleY(
-          rows.filter((row) => row[edge] !== null),
+          rows.filter((row) => isShown(row[edge])),
           { ...span, y: edge, ...HONEST_EDGE },
         ),
       ),
       Plot.line(line, { ...PLAYER_STYLE, strokeWidth: 1, strokeOpacity: 0.6 }),
-      Plot.dot(rows, { ...position, r: 1.4, fill: PLAYER_STYLE.stroke }),
+      Plot.dot(
+        rows.filter(({ value }) => isShown(value)),
+        { ...position, r: 1.4, fill: PLAYER_STYLE.stroke },
+      ),
       Plot.dot(outsideRows(rows), { ...position, r: 2.2, fill: FLAG_COLOUR }),
     ],
   });

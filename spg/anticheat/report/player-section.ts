@@ -10,6 +10,7 @@ import {
   isJudged,
   type PlayerAudit,
 } from '../audit/result.js';
+import { clarityOf } from '../audit/trace-rows.js';
 import { columnsChart, pathChart, timelineChart } from './charts.js';
 import {
   describeTrace,
@@ -44,21 +45,21 @@ function leavesPredictions({ path, predictions }: Excerpt): boolean {
   return predictions.length === 0 || predictions.some(isMissed);
 }
 
-/** A quantity in the game's own units is the easiest to judge, so it comes first. */
-function hasTrace({ excerpt }: SignalEvidence): boolean {
-  return excerpt?.trace !== undefined;
+/** A quantity in the game's own units is the easiest to judge, so it comes first if it leaves the honest range. */
+function hasClearTrace({ excerpt }: SignalEvidence): boolean {
+  return clarityOf(excerpt?.trace) > 0;
 }
 
 /** What passed its limit comes before any hint. */
 function byUse(a: SignalEvidence, b: SignalEvidence): number {
-  return Number(b.score >= 1) - Number(a.score >= 1) || Number(hasTrace(b)) - Number(hasTrace(a));
+  return Number(b.score >= 1) - Number(a.score >= 1) || Number(hasClearTrace(b)) - Number(hasClearTrace(a));
 }
 
 /** Draws the excerpt in the one way that explains its signal: the quantity itself, or the path, or the other columns. */
 function excerptFigure(signal: string, excerpt: Excerpt, time: string): Markup | string {
   const { ticks, trace } = excerpt;
   const title = `The clearest second: at ${time}, from tick ${ticks[0]}`;
-  if (trace) return figure(title, describeTrace(ticks, trace), traceChart(ticks, trace), TRACE_LEGEND);
+  if (trace) return figure(title, describeTrace(trace), traceChart(ticks, trace), TRACE_LEGEND);
   if (!PATH_SIGNALS.has(signal))
     return figure(title, 'Each column, with its range in that second.', columnsChart(excerpt));
   if (!leavesPredictions(excerpt)) return '';
@@ -83,7 +84,7 @@ function signalFigure(player: PlayerAudit, evidence: SignalEvidence, tickRate: n
 
 function evidenceBlock(player: PlayerAudit, evidence: SignalEvidence, tickRate: number): Markup {
   const { name, score, excerpt } = evidence;
-  const reason = evidence.reason ?? 'plays like the labelled cheats';
+  const reason = evidence.reason ?? 'likeness to the labelled cheats';
   const heading = score >= 1 ? capitalised(reason) : `Only a hint: ${reason}`;
   const source = evidence.layer === 'labels' ? 'The classifier' : `The signal "${name}"`;
   const scale = hasLimit(evidence)
@@ -93,7 +94,7 @@ function evidenceBlock(player: PlayerAudit, evidence: SignalEvidence, tickRate: 
   const second = excerpt
     ? excerptFigure(name, excerpt, formatClock(player, excerpt.ticks[0]!, tickRate))
     : '';
-  const figures = hasTrace(evidence) ? [second, overMatch] : [overMatch, second];
+  const figures = hasClearTrace(evidence) ? [second, overMatch] : [overMatch, second];
   return markup`<div class="evidence"><h3>${heading}</h3><p>${source} reached ${formatScore(score)}${scale}.</p>
 <div class="figures">${figures}</div></div>\n`;
 }
@@ -110,7 +111,7 @@ function summary(player: PlayerAudit, tickRate: number): Markup {
   }
   if (!isJudged(player))
     return markup`<p>Too little of their play can be evidence, so they were not judged.</p>`;
-  if (score < HIGH_SCORE) return markup`<p>Not flagged. Nothing in their play came near a limit.</p>`;
+  if (score < HIGH_SCORE) return markup`<p>Not flagged, and their score is low.</p>`;
   const unexplained = player.evidence?.length ? [] : reasons.map((reason) => ` ${capitalised(reason)}.`);
   return markup`<p><b>Not flagged.</b> Honest players can score this high, so it is no ground to act on.${unexplained}</p>`;
 }
