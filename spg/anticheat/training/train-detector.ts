@@ -1,4 +1,4 @@
-import type { ModelFiles } from '../../../aif/sdk/tools.js';
+import { type ModelFiles, printable } from '../../../aif/sdk/tools.js';
 import { clamp } from '../../game/layout.js';
 import type { Recording } from '../../recordings/recording.js';
 import { RowFormat } from '../../twin/history/row-format.js';
@@ -24,6 +24,8 @@ export interface DetectorOptions {
   /** Undefined for a game that declares nothing to predict. */
   twin: InlineTwin | undefined;
   hasLabels: boolean;
+  /** Whether a moderator has reviewed the play. Like a label, that declares all the unlabelled players honest. */
+  hasVerdicts?: boolean;
   /** How many samples the twin was trained on. This, and not the clock, decides how much play the detector reads. */
   samples: number;
   seed: number;
@@ -44,7 +46,7 @@ export interface DetectorFigures extends FalseAlarmBudget {
 }
 
 /** The time that one row or one window takes, in training samples of the twin, with room to spare. */
-const COST_IN_SAMPLES = { row: 0.38, window: 80 };
+const COST_IN_SAMPLES = { row: 0.4, window: 80 };
 const CADENCE_SAMPLE_POINTS = 20_000;
 const MAX_NAMED_OUTLIERS = 20;
 
@@ -66,12 +68,13 @@ function describeOutliers(outliers: Outlier[], { matchNames }: Dataset): string 
   const named = outliers
     .slice(0, MAX_NAMED_OUTLIERS)
     .map(
-      ({ track, match, signal }) => `match "${matchNames.get(match)}", player "${track.player}" (${signal})`,
+      ({ track, match, signal }) =>
+        `match "${printable(matchNames.get(match)!)}", player "${printable(track.player)}" (${signal})`,
     );
   if (outliers.length > named.length) named.push(`and ${outliers.length - named.length} more`);
   return (
     `the detector's limits leave out ${counted(outliers.length, 'player')} who may be cheating, as far out of line with the rest: ` +
-    `${named.join('; ')}. Review them. Once any player has a label or a verdict of a cheat, all others count as honest.`
+    `${named.join('; ')}. Review them, and train again with --verdicts.`
   );
 }
 
@@ -84,6 +87,7 @@ export async function trainDetector(
   const {
     twin,
     hasLabels,
+    hasVerdicts,
     samples,
     seed,
     falseAlarmHours,
@@ -110,7 +114,8 @@ export async function trainDetector(
     };
   };
 
-  const layerOptions = { falseAlarmHours, seed, rows, mayHoldCheats: !hasLabels, isOverdue: startTimer() };
+  const mayHoldCheats = !hasLabels && !hasVerdicts;
+  const layerOptions = { falseAlarmHours, seed, rows, mayHoldCheats, isOverdue: startTimer() };
   const trained = twin && (await trainTwinLayer(filter, twin, dataset, layerOptions));
   const twinLayer = trained?.layer ?? null;
   if (trained?.outliers.length) onWarning(`${source.name}: ${describeOutliers(trained.outliers, dataset)}`);

@@ -10,7 +10,6 @@ import { type Block, countUsableRows, type EvidenceFilter, lastTickOf } from '..
 import type { TwinLayer } from '../manifest.js';
 import { numberPeople } from '../people.js';
 import { SignalSet } from '../signals/signal-set.js';
-import type { SignalSums } from '../signals/signal.js';
 import { crossValidate, findFarOutliers, fitBaselines } from './baselines.js';
 import { learnTables } from './learn-tables.js';
 import { byPerson, type PlayerSeries } from './signal-baseline.js';
