@@ -42,7 +42,8 @@ interface MeasureSpec<Measure>
   measure: Measure;
 }
 
-const PRESS_WEIGHT = 0.5;
+/** Some weapons fire seldom, so half a dozen presses must be able to raise a flag. */
+const PRESS_WEIGHT = 0.7;
 
 /** Each of these has one event in a block. */
 const BLOCK_MEASURES: MeasureSpec<(series: ViewSeries) => number>[] = [

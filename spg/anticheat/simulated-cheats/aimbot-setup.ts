@@ -28,6 +28,8 @@ export interface Target extends Offset {
 const SHOT_NAME = /fir(e|ing)|shoot|shot|attack|trigger/i;
 /** A player aims at a target that is within this many degrees of their yaw. */
 const AIMED_DEGREES = 3;
+/** A button that is held for more than this share of the time moves the player, and does not shoot. */
+const MAX_HELD_SHARE = 0.5;
 
 /** A filter for a game that has no model, which knows every category of the sample and sets no row aside as lost. */
 function filterFor({ layout, sample }: CheatSettings): EvidenceFilter {
@@ -43,7 +45,7 @@ export class AimbotSetup {
   readonly filter: EvidenceFilter;
   readonly geometry: ViewGeometry;
   readonly pitch: PitchConvention | undefined;
-  /** It is undefined if nobody presses anything. */
+  /** It is undefined if no button may be the shot. */
   readonly shot: Button | undefined;
 
   constructor(settings: CheatSettings) {
@@ -64,7 +66,7 @@ export class AimbotSetup {
       return target && target.degreesOff < AIMED_DEGREES ? { ...target, point } : [];
     });
     this.pitch = findPitch(filter.format, this.geometry.yaw, points, aimed);
-    this.shot = this.findShot(blocks);
+    this.shot = this.findShot(blocks, points);
   }
 
   tracksOf(match: RecordedMatch): Track[] {
@@ -91,9 +93,12 @@ export class AimbotSetup {
   }
 
   /** The button that is named like a shot, or else the one that is most often pressed with a target in the sights. */
-  private findShot(blocks: Block[]): Button | undefined {
+  private findShot(blocks: Block[], points: SamplePoint[]): Button | undefined {
     const { format } = this.filter;
     const ranked = findButtons(format, blocks).flatMap((button) => {
+      const isNamed = SHOT_NAME.test(format.columns[button.column]!.name);
+      const held = points.map((point) => Number(isHeld(button, cellOf(format, point, button.column))));
+      if (!isNamed && mean(held) > MAX_HELD_SHARE) return [];
       const isAimed: number[] = [];
       for (const block of blocks) {
         const isHeldAt = (row: number): boolean =>
@@ -105,7 +110,7 @@ export class AimbotSetup {
             );
         });
       }
-      const rank = Number(SHOT_NAME.test(format.columns[button.column]!.name)) + mean(isAimed);
+      const rank = Number(isNamed) + mean(isAimed);
       return isAimed.length > 0 ? { button, rank } : [];
     });
     return ranked.sort((a, b) => b.rank - a.rank)[0]?.button;
