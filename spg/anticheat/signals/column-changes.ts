@@ -9,8 +9,8 @@ import { formatWholePercent, type Observe, type Signal } from './signal.js';
 
 /** A change with this excess surprise, in nats, had a chance of a few in a hundred at most. */
 const UNCAUSED_NATS = 3;
-/** Honest players differ in what happens to them, and the twin sees no projectile or pickup, so these floors are high. */
-const MIN_SPREAD = { missing: 0.12, uncaused: 0.1 };
+/** Honest players differ in what happens to them, and the twin sees no projectile or pickup, so this floor is high. */
+const MIN_SPREAD = 0.1;
 
 /** The step into `row`, with the excess surprise of one column there. */
 export interface JudgedStep {
@@ -36,7 +36,12 @@ function directionsOf({ kind }: ColumnSpec): { name: string; verb: string; sign:
 export function changeSignals(spec: ColumnSpec): Signal[] {
   const { name, owner } = spec;
   const isRules = owner === 're-ai';
-  const shared = { family: isRules ? 'rules' : 'behaviour', asks: 'game', reach: 1 } as const;
+  const shared = {
+    family: isRules ? 'rules' : 'behaviour',
+    asks: 'game',
+    reach: 1,
+    minSpread: MIN_SPREAD,
+  } as const;
   const cause = isRules ? 'with no cause' : 'in a way that does not follow from the input';
   const against = (honestMean: number): string =>
     `against ${formatWholePercent(honestMean)} for honest players`;
@@ -44,7 +49,6 @@ export function changeSignals(spec: ColumnSpec): Signal[] {
     ...shared,
     name: `${name}.missing`,
     label: `Share of the expected changes of ${name} that did not come`,
-    minSpread: MIN_SPREAD.missing,
     reasons: {
       high: (value, honestMean) =>
         `kept the same ${name} ${formatWholePercent(value)} of the times that it should have changed, ${against(honestMean)}`,
@@ -54,7 +58,6 @@ export function changeSignals(spec: ColumnSpec): Signal[] {
     ...shared,
     name: `${name}.${direction}`,
     label: `Share of the changes in which ${name} ${verb} ${cause}`,
-    minSpread: MIN_SPREAD.uncaused,
     reasons: {
       high: (value, honestMean) =>
         `had their ${name} ${direction} ${cause} in ${formatWholePercent(value)} of its changes, ${against(honestMean)}`,

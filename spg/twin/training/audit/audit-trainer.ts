@@ -39,8 +39,8 @@ export interface AuditNetwork {
   weights: Float32Array;
 }
 
-/** The copies start from trained weights, and the forecast's full learning rate measured no better. */
-const RATE_FACTOR = 0.5;
+/** The learning rate, as a share of the forecast's. An earlier model's copy has less to learn, and little play to do it on. */
+const RATE_FACTOR = { fromForecast: 0.5, fromEarlierCopy: 0.15 };
 const RANDOM_STREAM = { training: 5, validation: 6 };
 
 /** Fine-tunes copies of some forecast networks for audits, on the same steps, in one thread. */
@@ -64,8 +64,9 @@ export class AuditTrainer {
     this.training = new StepSampler(format, dataset.training, owned);
     this.random = createRandom(seed, RANDOM_STREAM.training);
     this.learners = networks.map((name) => {
-      const start = weights[auditCopyOf(name)] ?? weights[name]!;
-      return new Learner(name, this.createObjective(name), start, { rateFactor: RATE_FACTOR });
+      const earlier = weights[auditCopyOf(name)];
+      const rateFactor = earlier ? RATE_FACTOR.fromEarlierCopy : RATE_FACTOR.fromForecast;
+      return new Learner(name, this.createObjective(name), earlier ?? weights[name]!, { rateFactor });
     });
     const heldOut = new StepSampler(format, dataset.validation, owned);
     this.heldOut = inBatches(heldOut.draw(job.heldOutSteps, createRandom(seed, RANDOM_STREAM.validation)));
