@@ -210,7 +210,19 @@ async function trainOn(
     trained &&
     new InlineTwin({ layout, measured: trained.manifest }, loadNetworks(trained.manifest, trained.weights));
   const endMs = startMs + allowedMs;
-  const detection = { twin, hasLabels, samples, seed, falseAlarmHours, nowMs, endMs, signal, onWarning };
+  const hasVerdicts = options.verdicts !== undefined;
+  const detection = {
+    twin,
+    hasLabels,
+    hasVerdicts,
+    samples,
+    seed,
+    falseAlarmHours,
+    nowMs,
+    endMs,
+    signal,
+    onWarning,
+  };
   const detector = wantsDetector ? await trainDetector(source, dataset, detection) : undefined;
   twin?.close();
   if (!trained && !detector?.figures) throw nothingToPredictError(source.name);
