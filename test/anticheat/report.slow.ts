@@ -78,6 +78,6 @@ describeWithBrowser('the page', () => {
     expect(await chartsOf(HOSTILE)).toContainEqual(expect.stringMatching(/over the match$/));
     expect(await sectionOf('twice').innerText()).toMatch(/Not flagged[^]*Only a hint: jumped/);
     expect(await chartsOf('twice')).toContainEqual(expect.stringMatching(/^Jumps.*over the match$/));
-    expect(await sectionOf('honest').innerText()).toMatch('Not flagged.');
+    expect(await sectionOf('honest').innerText()).toMatch('Not flagged, and their score is low');
   });
 });
