@@ -15,7 +15,7 @@ const PLAYERS = 8;
 /** The players with the lowest numbers cheat. */
 const CHEATERS = 4;
 const TICK_RATE = 60;
-const TRAINING_TICKS = 20_000;
+const TRAINING = { ticks: 20_000, samples: 400_000 };
 /** The length of an honest match. One is played for each link and each mode of correction. */
 const HONEST_TICKS = 43_200;
 const CHEATED = { ticks: 10_800, seeds: [1, 2, 3, 4] };
@@ -40,7 +40,12 @@ if (!game) {
 const inputs = join(game, 'test');
 const model =
   values.model ??
-  (await recordAndTrain('audited', { players: PLAYERS, ticks: TRAINING_TICKS, inputs: join(game, 'train') }));
+  (await recordAndTrain(
+    'audited',
+    { players: PLAYERS, ticks: TRAINING.ticks, inputs: join(game, 'train') },
+    '--samples',
+    String(TRAINING.samples),
+  ));
 
 interface Outputs {
   Summary: ArenaStats;
