@@ -4,6 +4,7 @@ import { InputError, openModel } from '../aif/sdk/index.js';
 import { type ModelFiles, openResource, prepareModelFolder, saveModel } from '../aif/sdk/tools.js';
 import { DETECTOR_FILE, type DetectorManifest, readDetectorManifest } from './anticheat/manifest.js';
 import { withVerdicts } from './anticheat/moderator-verdicts.js';
+import type { KeyColumns } from './anticheat/signals/movement-tables.js';
 import { type LabelSplit, splitByLabel } from './anticheat/training/label-split.js';
 import { DEFAULT_FALSE_ALARM_HOURS } from './anticheat/training/threshold.js';
 import { detectorCost, type DetectorFigures, trainDetector } from './anticheat/training/train-detector.js';
@@ -136,6 +137,12 @@ async function openEarlier(path: string): Promise<EarlierModel & { detector?: De
     : twin;
 }
 
+function keyColumnsOf(detector: DetectorManifest | undefined): KeyColumns | undefined {
+  const { state = null, context = null } = detector?.twin?.tables ?? {};
+  // With no context, the earlier play may have had only one character, and the new play may bring a second.
+  return context === null ? undefined : { state, context };
+}
+
 /** The detector is measured on the new play alone, so it may lack a layer that the earlier one had. */
 function warnOfLostLayers(
   earlier: DetectorManifest,
@@ -171,9 +178,12 @@ async function trainOn(
   const { layout } = source;
   if (options.gameLayout) checkGame(source, options.gameLayout);
   const play = await selectTrainingPlay(source, onWarning);
+  const keyColumns = keyColumnsOf(from?.detector);
+  // Only the detector's tables need new play of a value. Where they did not depend on a column, it judges every value.
+  const needsNewPlay = (column: number): boolean => !keyColumns || column === keyColumns.context;
   const dataset = await prepareDataset(
     { ...source, matches: play.honest },
-    { seed, onWarning, extendProfile: from && ((measured) => extendProfile(from, measured)) },
+    { seed, onWarning, extendProfile: from && ((measured) => extendProfile(from, measured, needsNewPlay)) },
   );
   const previous = (await prepareModelFolder(model)).at(-1);
   const backend = await selectBackend(options.backend ?? 'auto');
@@ -215,6 +225,7 @@ async function trainOn(
     twin,
     hasLabels,
     hasVerdicts,
+    keyColumns,
     samples,
     seed,
     falseAlarmHours,

@@ -2,7 +2,13 @@ import { clamp } from '../../game/layout.js';
 import { extent } from '../../statistics.js';
 import type { Track } from '../../twin/history/track.js';
 import { type EvidenceFilter, hasPosition, speedAt } from '../evidence-filter.js';
-import { byKey, type KeyedRange, type MovementTables, TableKeys } from './movement-tables.js';
+import {
+  byKey,
+  type KeyedRange,
+  KEYS_PER_CONTEXT,
+  type MovementTables,
+  TableKeys,
+} from './movement-tables.js';
 
 /** The honest ranges are widened by this factor at each end. */
 const SPEED_TOLERANCE = 1.03;
@@ -15,6 +21,8 @@ export class SpeedLimits {
   private readonly keys: TableKeys;
   private readonly ranges: Map<number, KeyedRange>;
   private readonly topSpeed: number;
+  /** The offsets of the contexts that have ranges. Another may be faster than all of these, and is not judged. */
+  private readonly contexts: Set<number>;
 
   constructor(
     private readonly filter: EvidenceFilter,
@@ -23,6 +31,7 @@ export class SpeedLimits {
     this.keys = new TableKeys(filter.format, tables);
     this.ranges = byKey(tables.speeds);
     this.topSpeed = extent(tables.speeds.map(([, , high]) => high)).max || Infinity;
+    this.contexts = new Set(tables.speeds.map(([key]) => key - (key % KEYS_PER_CONTEXT)));
   }
 
   /**
@@ -30,6 +39,7 @@ export class SpeedLimits {
    * of a typical step, counts only if the step before leaned the same way.
    */
   sideOfStep(track: Track, row: number, run: number): number {
+    if (!this.knowsContext(track, row)) return NaN;
     const excess = this.excessOfStep(track, row, run);
     const mayBeRounding = excess !== 0 && Math.abs(excess) <= this.filter.rounding;
     if (!mayBeRounding) return Math.sign(excess);
@@ -42,7 +52,7 @@ export class SpeedLimits {
     const { keys, filter, tables } = this;
     const { axes, width } = filter.format;
     const from = this.lastRowWithPosition(track, row);
-    if (from === undefined) return undefined;
+    if (from === undefined || !this.knowsContext(track, row)) return undefined;
     const change = (column: number): number =>
       track.cells[row * width + column]! - track.cells[from * width + column]!;
     if (tables.respawnMarks.some((column) => Math.abs(change(column)) > 0)) return undefined;
@@ -53,6 +63,12 @@ export class SpeedLimits {
     const excess = this.excessOver(range, Math.hypot(...axes.map(change)) / ticks) * ticks;
     // The rounding of the two ends seldom adds up to half of the allowance for rounding.
     return { side: Math.abs(excess) <= filter.rounding / 2 ? 0 : Math.sign(excess), ticks };
+  }
+
+  /** A row whose context is empty is judged by what holds for every context. */
+  private knowsContext(track: Track, row: number): boolean {
+    const offset = this.keys.contextOffset(track, row);
+    return Number.isNaN(offset) || this.contexts.has(offset);
   }
 
   /** Finds the previous row with a position, provided that `row` has one and every row between them is usable. */

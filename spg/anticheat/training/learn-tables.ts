@@ -1,6 +1,7 @@
 import { calibrateView } from '../aim/view-calibration.js';
 import type { Block, EvidenceFilter } from '../evidence-filter.js';
 import type { LearnedTables } from '../signals/learned-tables.js';
+import type { KeyColumns } from '../signals/movement-tables.js';
 import { buildTables, chooseKeyColumns } from './build-tables.js';
 import { ConstantFinder, isUseful } from './find-constants.js';
 import { measureHazards } from './measure-hazards.js';
@@ -10,13 +11,14 @@ export function learnTables(
   filter: EvidenceFilter,
   players: { blocks: Block[]; fold: number }[],
   foldCount: number,
+  knownColumns?: KeyColumns,
 ): { all: LearnedTables; withoutFold: LearnedTables[] } {
   const { format } = filter;
   const folds = [...Array(foldCount).keys()];
   const foldsWithout = (excluded: number): number[] => folds.filter((fold) => fold !== excluded);
   const blocksOf = (taken: number[]): Block[] =>
     players.filter(({ fold }) => taken.includes(fold)).flatMap(({ blocks }) => blocks);
-  const columns = chooseKeyColumns(format, blocksOf(foldsWithout(0)), blocksOf([0]));
+  const columns = knownColumns ?? chooseKeyColumns(format, blocksOf(foldsWithout(0)), blocksOf([0]));
   const view = calibrateView(filter, blocksOf(folds));
   const hazards = measureHazards(filter, blocksOf(folds), view);
 

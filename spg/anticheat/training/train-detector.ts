@@ -18,9 +18,9 @@ import {
 import { measureCadence } from './cadence.js';
 import { chooseFeatures } from './feature-settings.js';
 import { trainLabelLayer } from './label-layer.js';
-import { type Outlier, trainTwinLayer } from './twin-layer.js';
+import { type Outlier, trainTwinLayer, type TwinLayerOptions } from './twin-layer.js';
 
-export interface DetectorOptions {
+export interface DetectorOptions extends Pick<TwinLayerOptions, 'keyColumns'> {
   /** Undefined for a game that declares nothing to predict. */
   twin: InlineTwin | undefined;
   hasLabels: boolean;
@@ -88,6 +88,7 @@ export async function trainDetector(
     twin,
     hasLabels,
     hasVerdicts,
+    keyColumns,
     samples,
     seed,
     falseAlarmHours,
@@ -115,7 +116,7 @@ export async function trainDetector(
   };
 
   const mayHoldCheats = !hasLabels && !hasVerdicts;
-  const layerOptions = { falseAlarmHours, seed, rows, mayHoldCheats, isOverdue: startTimer() };
+  const layerOptions = { falseAlarmHours, seed, rows, keyColumns, mayHoldCheats, isOverdue: startTimer() };
   const trained = twin && (await trainTwinLayer(filter, twin, dataset, layerOptions));
   const twinLayer = trained?.layer ?? null;
   if (trained?.outliers.length) onWarning(`${source.name}: ${describeOutliers(trained.outliers, dataset)}`);

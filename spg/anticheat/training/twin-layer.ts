@@ -9,6 +9,7 @@ import type { FalseFlagCheck } from '../budget.js';
 import { type Block, countUsableRows, type EvidenceFilter, lastTickOf } from '../evidence-filter.js';
 import type { TwinLayer } from '../manifest.js';
 import { numberPeople } from '../people.js';
+import type { KeyColumns } from '../signals/movement-tables.js';
 import { SignalSet } from '../signals/signal-set.js';
 import { crossValidate, findFarOutliers, fitBaselines } from './baselines.js';
 import { learnTables } from './learn-tables.js';
@@ -19,6 +20,8 @@ export interface TwinLayerOptions {
   /** How many rows the baselines are measured on. The tables are built from several times as many. */
   rows: number;
   seed: number;
+  /** An earlier detector's columns. A few minutes of play cannot tell a character's effect from a map's. */
+  keyColumns?: KeyColumns;
   /** Whether nobody has declared the play honest. If so, far outliers do not set the baselines. */
   mayHoldCheats: boolean;
   /** Says whether the given share of this layer's time has been used up. */
@@ -143,12 +146,12 @@ export async function trainTwinLayer(
   filter: EvidenceFilter,
   twin: InlineTwin,
   dataset: Dataset,
-  { falseAlarmHours, rows, seed, mayHoldCheats, isOverdue }: TwinLayerOptions,
+  { falseAlarmHours, rows, seed, keyColumns, mayHoldCheats, isOverdue }: TwinLayerOptions,
 ): Promise<{ layer: TwinLayer; outliers: Outlier[] } | null> {
   const { blockRows } = filter;
   const players = assignFolds(filter, dataset, seed);
   const tableBlocks = Math.min(TABLE_ROWS.max, TABLE_ROWS.factor * rows) / blockRows;
-  const { all, withoutFold } = learnTables(filter, limitBlocks(players, tableBlocks), FOLDS);
+  const { all, withoutFold } = learnTables(filter, limitBlocks(players, tableBlocks), FOLDS, keyColumns);
   const signalsByFold = withoutFold.map((tables) => new SignalSet(filter, twin, tables));
 
   const baselinePlayers = limitBlocks(players, Math.max(MIN_BLOCKS, rows / blockRows));

@@ -22,7 +22,7 @@ export interface CatchUp {
   version: string;
   /** The values that only the new play has. */
   added: Record<string, string[]>;
-  /** The values that the new play lacks. The twin still knows them, and the cheat detector sets their rows aside. */
+  /** The values whose rows the cheat detector sets aside, because the new play lacks them. The twin still knows them. */
   absent: Record<string, string[]>;
 }
 
@@ -67,8 +67,15 @@ export function inColumnOrderOf(model: Layout, recording: Recording): Recording 
   };
 }
 
-/** The earlier model's profile, with the new play's categories added after its own, so that every code keeps its meaning. */
-export function extendProfile({ name, manifest }: EarlierModel, measured: DataProfile): DataProfile {
+/**
+ * The earlier model's profile, with the new play's categories added after its own, so that every code keeps its meaning.
+ * A value that the new play lacks is marked as absent if its column `needsNewPlay`.
+ */
+export function extendProfile(
+  { name, manifest }: EarlierModel,
+  measured: DataProfile,
+  needsNewPlay: (column: number) => boolean = () => true,
+): DataProfile {
   const { spacing, teleportSpeed, vocabularies } = manifest.outline;
   if (Math.max(spacing / measured.spacing, measured.spacing / spacing) > MAX_SPACING_RATIO)
     throw new InputError(
@@ -83,7 +90,9 @@ export function extendProfile({ name, manifest }: EarlierModel, measured: DataPr
     teleportSpeed: speeds.length > 0 ? Math.max(...speeds) : null,
     vocabularies: vocabularies.map((texts, at) => [...texts, ...added[at]!]),
     absent: vocabularies.map((texts, at) =>
-      texts.flatMap((text, code) => (measured.vocabularies[at]!.includes(text) ? [] : code)),
+      texts.flatMap((text, code) =>
+        needsNewPlay(at) && !measured.vocabularies[at]!.includes(text) ? code : [],
+      ),
     ),
   };
 }
