@@ -22,6 +22,8 @@ export interface Signal {
   isRate?: boolean;
   /** Whether it only ranks players, because honest equipment can move it as far as a cheat does. It never raises a flag. */
   isAdvisory?: boolean;
+  /** Whether it comes from the twin's networks, which read every column, so that any patch may mislead it. */
+  isPredicted?: boolean;
   /** For each side on which the signal counts, the reason that a flag gives in plain words. */
   reasons: Partial<Record<Side, (value: number, honestMean: number) => string>>;
 }
