@@ -12,12 +12,12 @@ const SIGNALS = [
 ];
 
 /** Each player is the z-scores of some signals, and the weight of their evidence. */
-function lobbyOf(players) {
+function lobbyOf(players, signals = SIGNALS) {
   const lobby = new Lobby();
   players.forEach(({ weight = 30, ...zScores }, at) =>
     lobby.update(
       `p${at}`,
-      SIGNALS.map((signal) => ({
+      signals.map((signal) => ({
         signal,
         baseline: { limits: { high: 4, low: 4 } },
         weight,
@@ -50,9 +50,18 @@ test.each([
   ["everyone's input in the only match", [many(8, TURBO)], ''],
   ['everyone on a signal that never flags', many(4, many(2, { clock: 9 })), ''],
 ])('what is stale when %s departs', (_, matches, expected) => {
-  const stale = findStaleSignals(matches.map(lobbyOf));
+  const stale = findStaleSignals(matches.map((players) => lobbyOf(players)));
   const names = stale.map(({ signal }) => signal).join(' ');
   expect(isCertainlyStale(stale) ? `${names}, certainly` : names).toBe(expected);
+});
+
+test("a changed game also silences the networks' signals about it, on both sides", () => {
+  const predicted = ['game', 'person'].map((asks) => ({ name: `of the ${asks}`, asks, isPredicted: true }));
+  const staleWith = (player) =>
+    findStaleSignals(many(2, lobbyOf([player, player], [...SIGNALS, ...predicted]))).map(
+      ({ signal }) => signal,
+    );
+  expect([staleWith(FAST), staleWith(TURBO)]).toEqual([['speed', 'of the game', 'of the game'], ['turbo']]);
 });
 
 test('live play notices a patch after any number of honest matches, says so once, and notices its end', () => {

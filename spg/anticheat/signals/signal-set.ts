@@ -52,7 +52,10 @@ export class SignalSet {
       ...humanInputSources(filter),
       ...viewSources(filter, view),
     ];
-    this.signals = [this.residuals, ...this.sources].flatMap(({ signals }) => signals);
+    this.signals = [
+      ...this.residuals.signals.map((signal) => ({ ...signal, isPredicted: true })),
+      ...this.sources.flatMap(({ signals }) => signals),
+    ];
   }
 
   /** Returns the sums of each block, with the predictions of the model's own twin. */

@@ -23,10 +23,10 @@ const MAJORITY = { becomes: 0.7, stays: 0.5 };
 const LEANING_SHARE = 1 / 3;
 /** With this many departing players in this many matches, the model is certainly stale. */
 const CERTAIN = { players: 4, matches: 2 };
+const MAX_NAMED_SIGNALS = 4;
 
 /** The tallies of some matches, joined. Each match weighs the same, so that one large lobby of cheats is no majority. */
-interface Poll extends StaleSignal {
-  asks: Signal['asks'];
+interface Poll extends StaleSignal, Pick<Signal, 'asks' | 'isPredicted'> {
   departingShare: number;
   leaningShare: number;
 }
@@ -42,6 +42,7 @@ function pollOf(tallies: Tally[]): Poll {
     players: sum(tallies.map(({ players }) => players)),
     matches: tallies.filter(({ players }) => players > 0).length,
     asks: signal.asks,
+    isPredicted: signal.isPredicted,
     departingShare: shareOf('departing'),
     leaningShare: shareOf('leaning'),
   };
@@ -73,8 +74,11 @@ export function findStaleSignals(
   const majorities = polls.filter(isMajority);
   if (majorities.length === 0) return [];
   // A patch moves other signals too, by less, and would still carry a few players over their limits.
-  const isAffected = ({ asks, leaningShare }: Poll): boolean =>
-    leaningShare > LEANING_SHARE && (asks === 'game' || majorities.some(spansMatches));
+  const hasGameChanged = majorities.some(({ asks }) => asks === 'game');
+  const isAffected = ({ asks, isPredicted, leaningShare }: Poll): boolean =>
+    asks === 'game'
+      ? leaningShare > LEANING_SHARE || (hasGameChanged && isPredicted === true)
+      : leaningShare > LEANING_SHARE && majorities.some(spansMatches);
   return [
     ...majorities.sort((a, b) => b.players - a.players),
     ...polls.filter((poll) => !majorities.includes(poll) && isAffected(poll)),
@@ -101,7 +105,9 @@ export function isCertainlyStale(stale: readonly StaleSignal[]): boolean {
 export function describeStale(stale: readonly StaleSignal[]): string {
   const { players, matches } = stale[0]!;
   const departure = `${counted(players, 'player')} in ${counted(matches, 'match', 'matches')} depart from it in the same way`;
-  const signals = `No flag is raised by ${listed([...new Set(stale.map(({ signal }) => `"${signal}"`))])}.`;
+  const names = [...new Set(stale.map(({ signal }) => `"${signal}"`))];
+  const rest = names.splice(MAX_NAMED_SIGNALS).length;
+  const signals = `No flag is raised by ${listed(rest > 0 ? [...names, counted(rest, 'more signal')] : names)}.`;
   return isCertainlyStale(stale)
     ? `The model is stale: ${departure}, as after a patch. ${signals} Catch it up on new play with "aif train --from".`
     : `The model may be stale: ${departure}, so either the game has changed or they all cheat. ${signals} Other matches will tell which.`;

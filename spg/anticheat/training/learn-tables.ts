@@ -9,21 +9,21 @@ import { measureHazards } from './measure-hazards.js';
 /** Learns the tables from all the players, and for each fold from the players outside it. */
 export function learnTables(
   filter: EvidenceFilter,
-  players: { blocks: Block[]; fold: number }[],
+  { forTables, forConstants }: Record<'forTables' | 'forConstants', { blocks: Block[]; fold: number }[]>,
   foldCount: number,
   knownColumns?: KeyColumns,
 ): { all: LearnedTables; withoutFold: LearnedTables[] } {
   const { format } = filter;
   const folds = [...Array(foldCount).keys()];
   const foldsWithout = (excluded: number): number[] => folds.filter((fold) => fold !== excluded);
-  const blocksOf = (taken: number[]): Block[] =>
+  const blocksOf = (taken: number[], players = forTables): Block[] =>
     players.filter(({ fold }) => taken.includes(fold)).flatMap(({ blocks }) => blocks);
   const columns = knownColumns ?? chooseKeyColumns(format, blocksOf(foldsWithout(0)), blocksOf([0]));
   const view = calibrateView(filter, blocksOf(folds));
   const hazards = measureHazards(filter, blocksOf(folds), view);
 
   const finder = new ConstantFinder(filter, columns);
-  const samples = folds.map((fold) => finder.sample(blocksOf([fold])));
+  const samples = folds.map((fold) => finder.sample(blocksOf([fold], forConstants)));
   const allConstants = finder.tablesOf(samples);
   const learn = (taken: number[]): LearnedTables => {
     const found = finder.tablesOf(taken.map((fold) => samples[fold]!));

@@ -36,7 +36,8 @@ export interface Outlier {
 }
 
 const FOLDS = 4;
-const TABLE_ROWS = { factor: 4, max: 2_000_000 };
+/** The constants get more rows than the other tables, since they cost less and a rare character needs all of its play. */
+const TABLE_ROWS = { factor: 4, constantsFactor: 12, max: 2_000_000 };
 /** This many blocks are measured even when time is up. With fewer than half of them, there is no layer. */
 const MIN_BLOCKS = 120;
 const BLOCKS_PER_BATCH = 64;
@@ -150,8 +151,13 @@ export async function trainTwinLayer(
 ): Promise<{ layer: TwinLayer; outliers: Outlier[] } | null> {
   const { blockRows } = filter;
   const players = assignFolds(filter, dataset, seed);
-  const tableBlocks = Math.min(TABLE_ROWS.max, TABLE_ROWS.factor * rows) / blockRows;
-  const { all, withoutFold } = learnTables(filter, limitBlocks(players, tableBlocks), FOLDS, keyColumns);
+  const limitedTo = (factor: number): PlayerBlocks[] =>
+    limitBlocks(players, Math.min(TABLE_ROWS.max, factor * rows) / blockRows);
+  const play = {
+    forTables: limitedTo(TABLE_ROWS.factor),
+    forConstants: limitedTo(TABLE_ROWS.constantsFactor),
+  };
+  const { all, withoutFold } = learnTables(filter, play, FOLDS, keyColumns);
   const signalsByFold = withoutFold.map((tables) => new SignalSet(filter, twin, tables));
 
   const baselinePlayers = limitBlocks(players, Math.max(MIN_BLOCKS, rows / blockRows));
