@@ -16,6 +16,10 @@ const PRESS_SHIFTS = [-2, -1, 0, 1];
 const MOVED = { degrees: 1, seconds: 0.15 };
 /** What a snap's run-up counts for, beside its miss. */
 const RUN_UP_WEIGHT = 0.25;
+/** A turn that may be catching up counts as this many degrees, so that only an exact landing makes it a snap. */
+const CATCH_UP_SIZE = 0.05;
+/** For the same reason, a pull that starts with such a turn counts as this many times as uneven. */
+const CATCH_UP_UNEVENNESS = 3;
 /** A pull starts at this many degrees a second or more, and closes between these shares of the error. */
 const PULL = { minSpeed: 30, minGainPerSecond: 1, maxGain: 0.8, minSlowing: 0.05 };
 
@@ -33,7 +37,7 @@ function indexesOf({ start, end }: ViewSeries, delay: number): number[] {
   return tabulate(end - start, (at) => start - delay + at);
 }
 
-function pressesOf(series: ViewSeries, button: Button, delay: number): number[] {
+export function pressesOf(series: ViewSeries, button: Button, delay: number): number[] {
   const isHeldAt = (index: number): boolean => isHeld(button, series.valueAt(index, button.column));
   return indexesOf(series, delay).filter(
     (index) => Number.isFinite(series.turn[index]) && isHeldAt(index) && !isHeldAt(index - 1),
@@ -77,7 +81,11 @@ function missAt({ targets }: ViewSeries, index: number): number {
 /** For each press, the run-up of the most sudden turn at it. This needs no other player. */
 export function snapsAtPresses(series: ViewSeries, button: Button): number[] {
   return pressesOf(series, button, rowsAfter(series) + PRESS_SHIFTS.at(-1)!).map((press) =>
-    least(PRESS_SHIFTS.map((shift) => runUpOf(series, press + shift))),
+    least(
+      PRESS_SHIFTS.map((shift) =>
+        series.mayCatchUp(press + shift) ? Infinity : runUpOf(series, press + shift),
+      ),
+    ),
   );
 }
 
@@ -97,7 +105,8 @@ export function missesAtPresses(series: ViewSeries, button: Button): number[] {
 function snapDeviationAt(series: ViewSeries, index: number): number {
   const runUp = runUpOf(series, index);
   if (!(runUp < 1)) return Infinity;
-  return Math.hypot(missAt(series, index) / accelerationAt(series, index), RUN_UP_WEIGHT * runUp);
+  const size = series.mayCatchUp(index) ? CATCH_UP_SIZE : accelerationAt(series, index);
+  return Math.hypot(missAt(series, index) / size, RUN_UP_WEIGHT * runUp);
 }
 
 /** The deviation of the block's best snap onto a target. */
@@ -145,9 +154,10 @@ function unevennessAt(series: ViewSeries, index: number): number {
   if (!(Math.abs(accelerationAt(series, index)) > Math.abs(accelerationAt(series, index - 1))))
     return Infinity;
   const hands = [0, series.turn[index - 1]!];
-  return least(
+  const unevenness = least(
     series.targets.flatMap((target) => hands.map((hand) => unevennessOfPull(series, target, index, hand))),
   );
+  return series.mayCatchUp(index) ? CATCH_UP_UNEVENNESS * unevenness : unevenness;
 }
 
 /** The unevenness of the block's best pull. */

@@ -1,5 +1,7 @@
 // Measures of how the view follows a target. Each gives a deviation from what an aimbot does, so a person's are large.
 // In each row, a smoothed aimbot turns by a fixed share of its present error, which is its gain.
+import type { Button } from './buttons.js';
+import { pressesOf } from './snaps.js';
 import { least, tabulate, type TargetSeries, type ViewSeries } from './view-series.js';
 
 /** The indexes from `from` up to, but not including, `to`. */
@@ -23,6 +25,8 @@ interface Fit {
 
 const STEADY_WINDOW = { seconds: 0.25, rows: 6 };
 const REACTION_WINDOW = { seconds: 0.3, rows: 7 };
+/** An aimbot may act only while a button is held, which can be as short as this. */
+const PRESS_WINDOW = { seconds: 0.08, rows: 3 };
 /** Each row is in about this many windows. */
 const OVERLAP = 5;
 /** The view follows a target if it ends a window within this many degrees of it. */
@@ -47,9 +51,12 @@ function bestWindow(
   const windows: Window[] = [];
   for (let to = series.end; to > Math.max(series.start, rows); to -= Math.ceil(rows / OVERLAP))
     windows.push({ from: to - rows, to });
+  const unfrozen = windows.filter(
+    (window) => sumOver(window, (index) => Number(series.mayCatchUp(index))) === 0,
+  );
   return least(
     series.targets.map((target) => {
-      const near = windows.filter(({ to }) => Math.abs(target.error[to - 1]!) < MAX_ERROR);
+      const near = unfrozen.filter(({ to }) => Math.abs(target.error[to - 1]!) < MAX_ERROR);
       return near.length > 0 ? least(deviationsOf(target, near)) : NaN;
     }),
   );
@@ -110,17 +117,29 @@ function sumOver({ from, to }: Window, valueAt: (index: number) => number): numb
 }
 
 /** What an aimbot leaves unexplained, as a share of how much the turns vary. */
-export function unsteadiness(series: ViewSeries): number {
+function unsteadinessIn(series: ViewSeries, { laggedErrors }: TargetSeries, windows: Window[]): number[] {
   const { turn, rowsPerSecond } = series;
-  return bestWindow(series, STEADY_WINDOW, ({ laggedErrors }, windows) => {
-    const seen = laggedErrors.map((errors) => beforeTurns(series, errors));
-    return windows.map((window) => {
-      const rows = window.to - window.from;
-      const meanTurn = sumOver(window, (index) => turn[index]!) / rows;
-      const variation = sumOver(window, (index) => (turn[index]! - meanTurn) ** 2);
-      if (!(Math.sqrt(variation / rows) * rowsPerSecond >= MIN_SPEED_VARIATION)) return NaN;
-      return Math.sqrt(aimbotResidual(series, turn, seen, window) / variation);
-    });
+  const seen = laggedErrors.map((errors) => beforeTurns(series, errors));
+  return windows.map((window) => {
+    const rows = window.to - window.from;
+    const meanTurn = sumOver(window, (index) => turn[index]!) / rows;
+    const variation = sumOver(window, (index) => (turn[index]! - meanTurn) ** 2);
+    if (!(Math.sqrt(variation / rows) * rowsPerSecond >= MIN_SPEED_VARIATION)) return NaN;
+    return Math.sqrt(aimbotResidual(series, turn, seen, window) / variation);
+  });
+}
+
+/** The unsteadiness of the block's steadiest window. */
+export function unsteadiness(series: ViewSeries): number {
+  return bestWindow(series, STEADY_WINDOW, (target, windows) => unsteadinessIn(series, target, windows));
+}
+
+/** For each press, the unsteadiness of the rows that start with it or with the next. */
+export function unsteadinessAtPresses(series: ViewSeries, button: Button): number[] {
+  const rows = series.rowsIn(PRESS_WINDOW.seconds, PRESS_WINDOW.rows);
+  return pressesOf(series, button, rows).map((press) => {
+    const windows = [press, press + 1].map((from) => ({ from, to: from + rows }));
+    return least(series.targets.flatMap((target) => unsteadinessIn(series, target, windows)));
   });
 }
 

@@ -12,7 +12,7 @@ import {
   snapsAtPresses,
   widestSnap,
 } from './snaps.js';
-import { reactionRatio, unsteadiness } from './tracking.js';
+import { reactionRatio, unsteadiness, unsteadinessAtPresses } from './tracking.js';
 import type { ViewSeries } from './view-series.js';
 
 interface ToleranceRule {
@@ -43,7 +43,9 @@ interface MeasureSpec<Measure>
 }
 
 /** Some weapons fire seldom, so half a dozen presses must be able to raise a flag. */
-const PRESS_WEIGHT = 0.7;
+const PRESS_WEIGHT = 0.9;
+/** A block may hold two presses. With less, one chance event early in honest play would raise a limit severalfold. */
+const REACH = 2;
 
 /** Each of these has one event in a block. */
 const BLOCK_MEASURES: MeasureSpec<(series: ViewSeries) => number>[] = [
@@ -115,6 +117,15 @@ const PRESS_MEASURES: MeasureSpec<(series: ViewSeries, button: Button) => number
     trace: 'turnSpeed',
   },
   {
+    name: 'view tracking',
+    label: 'Share of presses with tracking that is too steady',
+    did: 'closed in on another player more steadily than a hand can',
+    measure: unsteadinessAtPresses,
+    tolerance: { share: 0.05, min: 0.003, max: 0.05 },
+    minSpread: 0.05,
+    trace: 'degreesOff',
+  },
+  {
     name: 'view centring',
     label: 'Share of presses at the exact middle of a player',
     did: 'pointed at the exact middle of another player',
@@ -142,7 +153,7 @@ function signalOf(
 ): Signal {
   const high = (value: number, honestMean: number): string =>
     `${did} ${when(formatWholePercent(value))}, against ${formatWholePercent(honestMean)} for honest players`;
-  return { name, family: 'view', asks: 'person', label, reach: 1, minSpread, reasons: { high } };
+  return { name, family: 'view', asks: 'person', label, reach: REACH, minSpread, reasons: { high } };
 }
 
 export function viewMeasures({ columns }: RowFormat, buttons: Button[]): ViewMeasure[] {

@@ -24,6 +24,8 @@ const HISTORY = { seconds: 0.65, rows: 20 };
 const CROWD = { nearest: 4, rowsLookedAt: 4 };
 /** A player who is never within this many degrees of the view is no target. */
 const MAX_ERROR = 20;
+/** A quick hand can make most of a flick in this time, so a turn of this many degrees may hide one. */
+const CATCH_UP = { seconds: 0.06, degrees: 1 };
 
 export function tabulate(length: number, valueAt: (index: number) => number): number[] {
   const values = [];
@@ -88,6 +90,16 @@ export class ViewSeries {
     return Math.max(min, Math.round(seconds * this.rowsPerSecond));
   }
 
+  /**
+   * On a slow client or a bad link, the view stands still and then catches up in one row. Any turn that follows a
+   * standstill may be that, however long the standstill was, so its suddenness says nothing.
+   */
+  mayCatchUp(index: number): boolean {
+    if (!(Math.abs(this.turn[index]!) >= CATCH_UP.degrees)) return false;
+    const stillRows = Math.max(1, Math.ceil(CATCH_UP.seconds * this.rowsPerSecond) - 1);
+    return tabulate(stillRows, (back) => index - 1 - back).every((at) => this.isStill(at));
+  }
+
   /** In degrees a second. */
   turnSpeed(index: number): number {
     const ticks = this.tickAt(index) - this.tickAt(index - 1);
@@ -101,6 +113,10 @@ export class ViewSeries {
 
   private tickAt(index: number): number {
     return this.block.track.ticks[this.firstRow + index]!;
+  }
+
+  private isStill(index: number): boolean {
+    return this.turn[index] === 0;
   }
 
   private others(): Track[] {

@@ -2,6 +2,7 @@ import { InputError } from '../../../aif/sdk/index.js';
 import { type ColumnSpec, columnSpecs } from '../../game/columns.js';
 import type { PlayerRows } from '../../recordings/recording.js';
 import { extent, mean } from '../../statistics.js';
+import { harmByName } from '../health.js';
 import { type ApplyCheat, type CheatSettings, mapColumns, namedColumn } from './cheat.js';
 
 interface HealthColumn {
@@ -12,8 +13,6 @@ interface HealthColumn {
   rank: number;
 }
 
-const FALLS_WITH_HARM = /health|hit_?points|(^|[^a-z])hp($|[^a-z])|life/i;
-const RISES_WITH_HARM = /percent|damage/i;
 /** Health changes in at most this share of rows, and takes at least this many values. */
 const HEALTH_LIKE = { maxChangeShare: 0.1, minValues: 3 };
 
@@ -24,7 +23,7 @@ function describeColumn({ name, at, owner }: ColumnSpec, players: PlayerRows[]):
   const { min, max } = extent(values);
   const start = mean(series.flatMap((each) => each.slice(0, 1)));
   const changes = series.flatMap((each) => each.slice(1).map((value, row) => Math.sign(value - each[row]!)));
-  const namedHarm = FALLS_WITH_HARM.test(name) ? -1 : Number(RISES_WITH_HARM.test(name));
+  const namedHarm = harmByName(name);
   const harm = namedHarm || (start > (min + max) / 2 ? -1 : 1);
   if (!changes.includes(harm)) return { column: at, harm, rank: -1 };
   if (namedHarm) return { column: at, harm, rank: namedHarm < 0 ? 5 : 4 };
