@@ -2,7 +2,7 @@ import { SMOOTH_AIMBOT, SNAP_AIMBOT } from '../../bench/shooter/aimbot.js';
 import { playShooter } from '../../bench/shooter/recording.js';
 import { createRandom } from '../../netcode/random.js';
 import { calibrateView } from '../../spg/anticheat/aim/view-calibration.js';
-import { findViewGeometry } from '../../spg/anticheat/aim/view-geometry.js';
+import { findViewGeometry, wrapDegrees } from '../../spg/anticheat/aim/view-geometry.js';
 import { viewSources } from '../../spg/anticheat/aim/view-signals.js';
 import { EvidenceFilter } from '../../spg/anticheat/evidence-filter.js';
 import { recordedCheat } from '../../spg/anticheat/simulated-cheats/recorded.js';
@@ -82,6 +82,7 @@ describe('the signals on simulated people', () => {
   const cheats = aimbots.map((aimbot) => ({ label: 'aimbot', aimbot }));
   const [cheated] = playShooter({ seed: 2, matches: 1, seconds: 60, cheats }).matches;
   const [snap, silent, smooth] = blocksOf(filter, cheated);
+  const [best] = playShooter({ seed: 3, matches: 1, players: 4, seconds: 60, skill: [1, 1] }).matches;
   // Skill moves accuracy, which has a wide spread for that reason.
   const highestOf = (blocks) =>
     Math.max(
@@ -89,11 +90,71 @@ describe('the signals on simulated people', () => {
     );
 
   test('stay near 0 for the best players, even if their view is sent only every fourth tick', () => {
-    const [best] = playShooter({ seed: 3, matches: 1, players: 4, seconds: 60, skill: [1, 1] }).matches;
     const slow = changeColumn(best, yaw, ({ columns }) =>
       columns[yaw].map((_, row, all) => all[row - (row % 4)]),
     );
     for (const match of [best, slow]) expect(highestOf(blocksOf(filter, match).flat())).toBeLessThan(0.06);
+  });
+
+  test.each([0.2, 0.5, 1])(
+    'stay near 0 if the view freezes for up to %d s, and then catches up',
+    (seconds) => {
+      const random = createRandom(1);
+      const frozen = changeColumn(best, yaw, ({ columns }) => {
+        let shown = 0;
+        let until = 0;
+        return columns[yaw].map((value, row) => {
+          if (row < until) return shown;
+          until = row + (1 - random() / 2) * seconds * layout.tickRate;
+          return (shown = value);
+        });
+      });
+      expect(highestOf(blocksOf(filter, frozen).flat())).toBeLessThan(0.06);
+    },
+  );
+
+  test('stay near 0 if rows are lost', () => {
+    const isKept = (_, row) => row % 40 < 25;
+    const players = best.players.map((rows) => ({
+      ...rows,
+      ticks: rows.ticks.filter(isKept),
+      columns: rows.columns.map((values) => values.filter(isKept)),
+    }));
+    expect(highestOf(blocksOf(filter, { ...best, players }).flat())).toBeLessThan(0.06);
+  });
+
+  test('take no respawn that faces a player for a snap', () => {
+    const [x, z] = ['x', 'z'].map((axis) => filter.format.columns.findIndex(({ name }) => name === axis));
+    const snapShare = (distance) => {
+      const [own, other] = best.players.map((rows) => ({ ...rows, columns: [...rows.columns] }));
+      const lifeAt = (row) => Math.floor(row / layout.tickRate);
+      own.columns[x] = own.columns[x].map((value, row) => value + distance * (lifeAt(row) % 2));
+      own.columns[yaw] = own.columns[yaw].map((_, row) => {
+        const start = lifeAt(row) * layout.tickRate;
+        const [dx, dz] = [x, z].map((axis) => other.columns[axis][start] - own.columns[axis][start]);
+        return (Math.atan2(dz, dx) * 180) / Math.PI + (row - start) / 100;
+      });
+      return sharesOf(source, blocksOf(filter, { ...best, players: [own, other] })[0])['view snap'];
+    };
+    expect(snapShare(0)).toBeGreaterThan(0.3);
+    expect(snapShare(10)).toBe(0);
+  });
+
+  test('show an aimbot that pulls only in the first rows of a press', () => {
+    const [x, z, fire] = ['x', 'z', 'fire'].map((column) =>
+      filter.format.columns.findIndex(({ name }) => name === column),
+    );
+    const [own, other] = best.players;
+    const pulled = own.columns[yaw].slice();
+    for (let row = 6; row < pulled.length; row++) {
+      if (!own.columns[fire][row] || own.columns[fire][row - 6]) continue;
+      const [dx, dz] = [x, z].map((axis) => other.columns[axis][row] - own.columns[axis][row]);
+      pulled[row] =
+        pulled[row - 1] + 0.4 * wrapDegrees((Math.atan2(dz, dx) * 180) / Math.PI - pulled[row - 1]);
+    }
+    const players = [{ ...own, columns: own.columns.with(yaw, pulled) }, other];
+    const shares = sharesOf(source, blocksOf(filter, { ...best, players })[0]);
+    expect(shares['view tracking at fire']).toBeGreaterThan(0.5);
   });
 
   test('show snaps and pulls inside the game', () => {

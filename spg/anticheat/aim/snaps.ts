@@ -8,8 +8,8 @@ export const MAX_SNAP_DEVIATION = 0.12;
 const MIN_SNAP = 1;
 /** How far the rows reach that a turn is compared with, on each side of it. */
 const NEIGHBOURS = { seconds: 0.07, rows: 3 };
-/** On a slow client or a bad link, the view stands still for up to this long, and then catches up in one row. */
-const LONGEST_FREEZE = { seconds: 0.22, rows: 7 };
+/** How far to look past rows in which the view stands still, for the turn next to a snap. */
+const ADJACENT_TURN = { seconds: 0.22, rows: 7 };
 /** A game may log the view a little before or after the press that it belongs to. */
 const PRESS_SHIFTS = [-2, -1, 0, 1];
 /** A press says something of aim only if the view moved by this much just before it. */
@@ -29,7 +29,7 @@ function neighbourRows(series: ViewSeries): number {
 
 /** How many rows after a turn are needed to judge it. */
 function rowsAfter(series: ViewSeries): number {
-  return series.rowsIn(LONGEST_FREEZE.seconds, LONGEST_FREEZE.rows);
+  return series.rowsIn(ADJACENT_TURN.seconds, ADJACENT_TURN.rows);
 }
 
 /** The indexes that this block judges, for events that need `delay` more rows. */

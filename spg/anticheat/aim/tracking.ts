@@ -31,7 +31,9 @@ const PRESS_WINDOW = { seconds: 0.08, rows: 3 };
 const OVERLAP = 5;
 /** The view follows a target if it ends a window within this many degrees of it. */
 const MAX_ERROR = 15;
-const GAIN = { minPerSecond: 1, max: 1.1 };
+const MIN_GAIN_PER_SECOND = 1;
+/** An aimbot that locks on has a gain of 1, and so has a game's own bot once it faces its target. */
+export const MAX_GAIN = { locked: 1.1, smoothed: 0.8 };
 /** Any gain explains a constant turn, so its speed must vary by this many degrees a second. */
 const MIN_SPEED_VARIATION = 3;
 /** No person's hand answers what their eyes saw less than this long ago. */
@@ -88,10 +90,11 @@ function aimbotResidual(
   turns: number[],
   seen: number[][],
   window: Window,
+  maxGain: number,
 ): number {
   const residuals = seen.map((errors) => {
     const { gain, residual } = fitTurns(turns, errors, window, false);
-    return gain * rowsPerSecond >= GAIN.minPerSecond && gain <= GAIN.max ? residual : Infinity;
+    return gain * rowsPerSecond >= MIN_GAIN_PER_SECOND && gain <= maxGain ? residual : Infinity;
   });
   return least(residuals);
 }
@@ -117,7 +120,12 @@ function sumOver({ from, to }: Window, valueAt: (index: number) => number): numb
 }
 
 /** What an aimbot leaves unexplained, as a share of how much the turns vary. */
-function unsteadinessIn(series: ViewSeries, { laggedErrors }: TargetSeries, windows: Window[]): number[] {
+function unsteadinessIn(
+  series: ViewSeries,
+  { laggedErrors }: TargetSeries,
+  windows: Window[],
+  maxGain: number,
+): number[] {
   const { turn, rowsPerSecond } = series;
   const seen = laggedErrors.map((errors) => beforeTurns(series, errors));
   return windows.map((window) => {
@@ -125,21 +133,29 @@ function unsteadinessIn(series: ViewSeries, { laggedErrors }: TargetSeries, wind
     const meanTurn = sumOver(window, (index) => turn[index]!) / rows;
     const variation = sumOver(window, (index) => (turn[index]! - meanTurn) ** 2);
     if (!(Math.sqrt(variation / rows) * rowsPerSecond >= MIN_SPEED_VARIATION)) return NaN;
-    return Math.sqrt(aimbotResidual(series, turn, seen, window) / variation);
+    return Math.sqrt(aimbotResidual(series, turn, seen, window, maxGain) / variation);
   });
 }
 
 /** The unsteadiness of the block's steadiest window. */
-export function unsteadiness(series: ViewSeries): number {
-  return bestWindow(series, STEADY_WINDOW, (target, windows) => unsteadinessIn(series, target, windows));
+export function unsteadiness(series: ViewSeries, maxGain: number): number {
+  return bestWindow(series, STEADY_WINDOW, (target, windows) =>
+    unsteadinessIn(series, target, windows, maxGain),
+  );
 }
 
 /** For each press, the unsteadiness of the rows that start with it or with the next. */
 export function unsteadinessAtPresses(series: ViewSeries, button: Button): number[] {
   const rows = series.rowsIn(PRESS_WINDOW.seconds, PRESS_WINDOW.rows);
+  // So few rows fit some gain by chance if the view moves in only one of them.
+  const mayBeFrozen = (index: number): boolean => series.turn[index] === 0 || series.mayCatchUp(index);
   return pressesOf(series, button, rows).map((press) => {
-    const windows = [press, press + 1].map((from) => ({ from, to: from + rows }));
-    return least(series.targets.flatMap((target) => unsteadinessIn(series, target, windows)));
+    const windows = [press, press + 1]
+      .map((from) => ({ from, to: from + rows }))
+      .filter((window) => sumOver(window, (index) => Number(mayBeFrozen(index))) === 0);
+    return least(
+      series.targets.flatMap((target) => unsteadinessIn(series, target, windows, MAX_GAIN.smoothed)),
+    );
   });
 }
 
@@ -165,7 +181,7 @@ export function reactionRatio(series: ViewSeries): number {
       if (!swerves.slice(window.from, window.to).some((degrees) => Math.abs(degrees) >= MIN_SWERVE))
         return NaN;
       const personResidual = fitTurns(turns, foreseen, window, true).residual;
-      return Math.sqrt(aimbotResidual(series, turns, seen, window) / personResidual);
+      return Math.sqrt(aimbotResidual(series, turns, seen, window, MAX_GAIN.locked) / personResidual);
     });
   });
 }

@@ -12,7 +12,7 @@ import {
   snapsAtPresses,
   widestSnap,
 } from './snaps.js';
-import { reactionRatio, unsteadiness, unsteadinessAtPresses } from './tracking.js';
+import { MAX_GAIN, reactionRatio, unsteadiness, unsteadinessAtPresses } from './tracking.js';
 import type { ViewSeries } from './view-series.js';
 
 interface ToleranceRule {
@@ -42,10 +42,10 @@ interface MeasureSpec<Measure>
   measure: Measure;
 }
 
-/** Some weapons fire seldom, so half a dozen presses must be able to raise a flag. */
+/** Some weapons fire seldom, so a few presses must be able to raise a flag. */
 const PRESS_WEIGHT = 0.9;
-/** A block may hold two presses. With less, one chance event early in honest play would raise a limit severalfold. */
-const REACH = 2;
+/** A block may hold several presses. With a reach of 1, one chance event early in honest play can treble a limit. */
+const REACH = 1.4;
 
 /** Each of these has one event in a block. */
 const BLOCK_MEASURES: MeasureSpec<(series: ViewSeries) => number>[] = [
@@ -54,7 +54,7 @@ const BLOCK_MEASURES: MeasureSpec<(series: ViewSeries) => number>[] = [
     label: 'Share of seconds with a snap onto a player',
     did: 'snapped the view onto another player in one step',
     measure: snapOntoTarget,
-    tolerance: { share: 0.05, min: 0.015, max: MAX_SNAP_DEVIATION },
+    tolerance: { share: 0.05, min: 0.003, max: MAX_SNAP_DEVIATION },
     minSpread: 0.02,
     trace: 'turnSpeed',
   },
@@ -64,7 +64,7 @@ const BLOCK_MEASURES: MeasureSpec<(series: ViewSeries) => number>[] = [
     did: 'snapped the view onto another player from further away than honest players do',
     measure: widestSnap,
     tolerance: { share: 0.02, min: 1 / 180, max: 1 / 8 },
-    minSpread: 0.02,
+    minSpread: 0.012,
     trace: 'turnSpeed',
   },
   {
@@ -72,17 +72,27 @@ const BLOCK_MEASURES: MeasureSpec<(series: ViewSeries) => number>[] = [
     label: 'Share of seconds with a pull onto a player',
     did: 'swung the view towards another player at full speed from the first step',
     measure: pullOntoTarget,
-    tolerance: { share: 0.05, min: 0.015, max: 0.15 },
-    minSpread: 0.02,
+    tolerance: { share: 0.05, min: 0.003, max: 0.15 },
+    minSpread: 0.012,
     trace: 'turnSpeed',
   },
   {
     name: 'view tracking',
     label: 'Share of seconds with tracking that is too steady',
     did: 'followed another player more steadily than a hand can',
-    measure: unsteadiness,
-    tolerance: { share: 0.05, min: 0.01, max: 0.08 },
+    measure: (series) => unsteadiness(series, MAX_GAIN.locked),
+    tolerance: { share: 0.05, min: 0.002, max: 0.08 },
     minSpread: 0.03,
+    trace: 'degreesOff',
+  },
+  // This still works where honest players are bots that follow a target exactly, which rules out the one above.
+  {
+    name: 'view smoothing',
+    label: 'Share of seconds with smoothed tracking',
+    did: 'closed the same share of the angle to another player in every step',
+    measure: (series) => unsteadiness(series, MAX_GAIN.smoothed),
+    tolerance: { share: 0.05, min: 0.002, max: 0.04 },
+    minSpread: 0.02,
     trace: 'degreesOff',
   },
   {
@@ -90,7 +100,7 @@ const BLOCK_MEASURES: MeasureSpec<(series: ViewSeries) => number>[] = [
     label: 'Share of seconds with a reaction that is too fast',
     did: "followed another player's change of direction sooner than a person can react",
     measure: reactionRatio,
-    tolerance: { share: 0.05, min: 0.05, max: 0.5 },
+    tolerance: { share: 0.05, min: 0.01, max: 0.5 },
     minSpread: 0.03,
     trace: 'degreesOff',
   },
@@ -112,7 +122,7 @@ const PRESS_MEASURES: MeasureSpec<(series: ViewSeries, button: Button) => number
     label: 'Share of presses with a pull onto a player',
     did: 'swung the view towards another player with no run-up',
     measure: pullsAtPresses,
-    tolerance: { share: 0.05, min: 0.015, max: 0.25 },
+    tolerance: { share: 0.05, min: 0.003, max: 0.25 },
     minSpread: 0.04,
     trace: 'turnSpeed',
   },

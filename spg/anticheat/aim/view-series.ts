@@ -97,7 +97,7 @@ export class ViewSeries {
   mayCatchUp(index: number): boolean {
     if (!(Math.abs(this.turn[index]!) >= CATCH_UP.degrees)) return false;
     const stillRows = Math.max(1, Math.ceil(CATCH_UP.seconds * this.rowsPerSecond) - 1);
-    return tabulate(stillRows, (back) => index - 1 - back).every((at) => this.isStill(at));
+    return tabulate(stillRows, (back) => this.turn[index - 1 - back]!).every((turn) => turn === 0);
   }
 
   /** In degrees a second. */
@@ -113,10 +113,6 @@ export class ViewSeries {
 
   private tickAt(index: number): number {
     return this.block.track.ticks[this.firstRow + index]!;
-  }
-
-  private isStill(index: number): boolean {
-    return this.turn[index] === 0;
   }
 
   private others(): Track[] {
