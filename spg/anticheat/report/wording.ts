@@ -5,6 +5,7 @@ import { counted, formatInteger, formatRatio, listed } from '../../wording.js';
 import { countFlagged, countFlagsByLabel } from '../audit/flag-counts.js';
 import { type Audit, isJudged, type LabelCheck, type PlayerAudit } from '../audit/result.js';
 import { describeBudget, formatPlayTime } from '../budget.js';
+import { isCertainlyStale } from '../staleness/stale-signals.js';
 
 const LAYER_NAMES = {
   rules: "the gateway's rules",
@@ -34,8 +35,9 @@ function describeFlagCount({ players, judged }: Audit): string {
 export function headline(audit: Audit): string {
   const count = describeFlagCount(audit);
   if (audit.stale.length === 0) return count;
-  if (audit.judged === 0) return `The model is stale. ${count}`;
-  return `The model is stale, so some cheats cannot be seen. On the signals that still count: ${count}`;
+  const stale = `The model ${isCertainlyStale(audit.stale) ? 'is' : 'may be'} stale`;
+  if (audit.judged === 0) return `${stale}. ${count}`;
+  return `${stale}, so some cheats cannot be seen. On the signals that still count: ${count}`;
 }
 
 function describeLabelAgreement(judged: PlayerAudit[], { auc }: LabelCheck): string {

@@ -32,8 +32,11 @@ export const RATIO_RANGE = { min: 0.75, max: 1.33 };
 const WEAK_GRAVITY = { minRatio: 0.2, maxChange: 0.05 };
 /** A departure counts as at most this many percent, so that one odd row is no worse than a small excess. */
 const MAX_PERCENT = 5;
-/** A quantity is no evidence unless it moves the player by this many times what rounding may explain. */
-const MIN_ROUNDINGS = 2;
+/**
+ * A constant must move the player by this many times what rounding may explain. The errors of an acceleration mostly
+ * cancel, while only the values that were rounded up would count towards a ceiling.
+ */
+const MIN_ROUNDINGS = { acceleration: 2, speed: 7, ceiling: 20 };
 /** A block weighs 1 once this share of its rows have a constant. */
 const FULL_BLOCK_SHARE = 0.25;
 
@@ -77,8 +80,9 @@ export class ConstantReader {
   }
 
   /** Whether a constant of this size is far enough above rounding to be measured. */
-  isMeasurable(quantity: Quantity, size: number): boolean {
-    return this.kinematics.distanceOf(quantity, size) > MIN_ROUNDINGS * this.filter.rounding;
+  isMeasurable(quantity: Quantity, [size, isCeiling]: Constant): boolean {
+    const roundings = MIN_ROUNDINGS[isCeiling ? 'ceiling' : quantity.kind];
+    return this.kinematics.distanceOf(quantity, size) > roundings * this.filter.rounding;
   }
 }
 
@@ -170,7 +174,7 @@ export class PhysicalConstants implements SignalSource {
         if (Number.isNaN(value)) return;
         const byKey = this.constants[signal]!;
         const constant = byKey.get(reader.agedKey) ?? byKey.get(reader.anyAgeKey(table));
-        const earlier = values[at - reader.kinematics.stride] ?? NaN;
+        const earlier = values[at - reader.kinematics.strides[table.kind]] ?? NaN;
         if (constant && isEvidence(table, constant, value, earlier)) sizes[at] = constant[0];
       });
     });

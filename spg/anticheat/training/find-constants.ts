@@ -74,7 +74,7 @@ export class ConstantFinder {
       for (const key of keys) {
         const values = samples.flatMap((each) => each[at]!.get(key) ?? []);
         const constant = constantAmong(values.map(Math.abs));
-        if (!constant || !this.reader.isMeasurable(quantity, constant[0])) continue;
+        if (!constant || !this.reader.isMeasurable(quantity, constant)) continue;
         constants.push([key, ...constant]);
         // Gravity lasts, where the push of a jump comes at one age of a state.
         for (const value of isAnyAge(key) ? values : [])
