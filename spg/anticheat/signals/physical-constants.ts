@@ -96,9 +96,10 @@ function constantSignal({ columns, axes: positions }: RowFormat, table: Constant
   const reasons = table.gravity
     ? { high: reason('fell with more gravity'), low: reason('fell with less gravity') }
     : { high: reason(table.kind === 'speed' ? 'moved faster' : 'sped up and slowed down harder') };
+  const quantity = table.gravity ? 'gravity' : table.kind;
   return {
-    name: `${table.gravity ? 'gravity' : table.kind} ${along}`,
-    family: 'constant',
+    name: `${quantity} ${along}`,
+    family: `constant ${quantity}`,
     asks: 'game',
     label: `Percent above the honest value, up to ${MAX_PERCENT}`,
     reach: MAX_PERCENT,
