@@ -167,12 +167,14 @@ function twinFiles({ manifest, weights }: TrainedTwin): ModelFiles {
 }
 
 async function trainOn(
-  source: Recording,
+  source: Recording & { isReviewed?: boolean },
   options: TrainOptions & Required<Pick<TrainOptions, 'nowMs' | 'onWarning'>>,
   startMs: number,
   from: Awaited<ReturnType<typeof openEarlier>> | undefined,
 ): Promise<TrainResult> {
-  const { model, seed = 1, falseAlarmHours = DEFAULT_FALSE_ALARM_HOURS, signal, nowMs, onWarning } = options;
+  const { model, seed = 1, signal, nowMs, onWarning } = options;
+  const falseAlarmHours =
+    options.falseAlarmHours ?? from?.detector?.falseAlarmHours ?? DEFAULT_FALSE_ALARM_HOURS;
   const maxSamples = options.samples ?? Infinity;
   const minutes = options.minutes ?? (maxSamples < Infinity ? Infinity : DEFAULT_MINUTES);
   const { layout } = source;
@@ -180,7 +182,7 @@ async function trainOn(
   const play = await selectTrainingPlay(source, onWarning);
   const keyColumns = keyColumnsOf(from?.detector);
   // Only the detector's tables need new play of a value. Where they did not depend on a column, it judges every value.
-  const needsNewPlay = (column: number): boolean => !keyColumns || column === keyColumns.context;
+  const needsNewPlay = (column: number): boolean => !keyColumns || Object.values(keyColumns).includes(column);
   const dataset = await prepareDataset(
     { ...source, matches: play.honest },
     { seed, onWarning, extendProfile: from && ((measured) => extendProfile(from, measured, needsNewPlay)) },
@@ -220,11 +222,10 @@ async function trainOn(
     trained &&
     new InlineTwin({ layout, measured: trained.manifest }, loadNetworks(trained.manifest, trained.weights));
   const endMs = startMs + allowedMs;
-  const hasVerdicts = options.verdicts !== undefined;
   const detection = {
     twin,
     hasLabels,
-    hasVerdicts,
+    isReviewed: source.isReviewed,
     keyColumns,
     samples,
     seed,

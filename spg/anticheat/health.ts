@@ -1,5 +1,5 @@
 const FALLS_WITH_HARM = /health|hit_?points|(^|[^a-z])hp($|[^a-z])|life/i;
-const RISES_WITH_HARM = /percent|damage/i;
+const RISES_WITH_HARM = /^(percent|damage)([_ ]?(taken|percent))?$/i;
 /** Such a column counts what a player does to others, or is a limit or a clock. */
 const NOT_OWN_HEALTH = /dealt|done|given|inflict|max|time/i;
 

@@ -166,13 +166,14 @@ function relabelMatch(entry: MatchEntry, verdicts: Map<string, Verdict> | undefi
 
 /**
  * Reads a file of moderators' verdicts, and gives the recording with those verdicts as its labels. A verdict overrides
- * the recording's own label either way. A player with no verdict, or an undecided one, keeps theirs.
+ * the recording's own label either way. A player with no verdict, or an undecided one, keeps theirs. The play
+ * `isReviewed` if there are verdicts, and all are decided.
  */
 export async function withVerdicts(
   recording: Recording,
   file: string,
   onWarning: (message: string) => void,
-): Promise<Recording> {
+): Promise<Recording & { isReviewed: boolean }> {
   const { layout, matches } = recording;
   const rows = await readRows(file, matches.length === 1 ? matches[0]!.name : undefined);
   const all = await interpret(rows, recording);
@@ -192,6 +193,7 @@ export async function withVerdicts(
   );
   return {
     ...recording,
+    isReviewed: verdicts.size > 0 && undecided.length === 0,
     // Readers look for labels only if the layout names them. That name is no part of what a model must match.
     layout: hasCheats && !layout.label ? { ...layout, label: unusedName(layout, LABEL_NAME) } : layout,
     matches: matches.map((entry) => relabelMatch(entry, verdicts.get(entry))),

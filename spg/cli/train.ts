@@ -99,9 +99,8 @@ export function trainCommand(games: Games): Command {
     )
     .option(
       '--false-alarm-hours <n>',
-      "the cheat detector's budget: one false flag in so many player-hours",
+      `the cheat detector's budget: one false flag in so many player-hours (default: ${DEFAULT_FALSE_ALARM_HOURS}, or that of --from)`,
       wholeNumber(1, 1_000_000),
-      DEFAULT_FALSE_ALARM_HOURS,
     )
     .option(
       '--verdicts <file>',

@@ -116,6 +116,7 @@ test.each([
   ['damage_dealt', 0],
   ['max_health', 0],
   ['lifetime', 0],
+  ['capture_percent', 0],
   ['score', 0],
 ])('the name %s says that harm has the sign %i', (name, sign) => expect(harmByName(name)).toBe(sign));
 

@@ -11,16 +11,18 @@ const SIGNALS = [
   { name: 'clock', asks: 'person', isAdvisory: true },
 ];
 
+const VOTERS = [];
+
 /** Each player is the z-scores of some signals, and the weight of their evidence. */
-function lobbyOf(players, signals = SIGNALS) {
-  const lobby = new Lobby();
+function lobbyOf(players, signals = SIGNALS, lobby = new Lobby()) {
   players.forEach(({ weight = 30, ...zScores }, at) =>
     lobby.update(
-      `p${at}`,
+      (VOTERS[at] ??= {}),
       signals.map((signal) => ({
         signal,
         baseline: { limits: { high: 4, low: 4 } },
         weight,
+        score: Math.abs(zScores[signal.name] ?? 0) / 4,
         z: zScores[signal.name] ?? 0,
       })),
     ),
@@ -53,6 +55,14 @@ test.each([
   const stale = findStaleSignals(matches.map((players) => lobbyOf(players)));
   const names = stale.map(({ signal }) => signal).join(' ');
   expect(isCertainlyStale(stale) ? `${names}, certainly` : names).toBe(expected);
+});
+
+test.each([
+  ['near a flag still counts', FAST, ['speed']],
+  ['far from a flag is forgotten', { speed: 2.5 }, []],
+])('at the end of a match, an early departure that was %s', (_, early, expected) => {
+  const lobbies = range(2).map(() => lobbyOf([HONEST, HONEST], SIGNALS, lobbyOf([early, early])));
+  expect(findStaleSignals(lobbies).map(({ signal }) => signal)).toEqual(expected);
 });
 
 test("a changed game also silences the networks' signals about it, on both sides", () => {

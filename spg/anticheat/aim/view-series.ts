@@ -1,5 +1,6 @@
 // A block's yaw, and the bearings of the players whom it may aim at, as plain series in degrees.
 import { KNearest } from '../../../netcode/k-nearest.js';
+import { nearestOthers } from '../../twin/history/neighbours.js';
 import { rowAt, type Track, wasEmpty } from '../../twin/history/track.js';
 import { type Block, type EvidenceFilter, hasPosition, lastTickOf, speedAt } from '../evidence-filter.js';
 import { bearingOf, type ViewGeometry, wrapDegrees, type YawConvention } from './view-geometry.js';
@@ -20,8 +21,11 @@ type GroundOffset = [dx: number, dy: number];
 
 /** No measure reads further back from its last row than the longer of these. A live match keeps that much. */
 const HISTORY = { seconds: 0.65, rows: 20 };
-/** In a crowd, the targets are the nearest players, and the one nearest to the view at each of a few rows. */
-const CROWD = { nearest: 4, rowsLookedAt: 4 };
+/**
+ * In a crowd, the targets are the nearest players, and the one nearest to the view at each of a few rows. Those are
+ * searched for among a larger number of the nearest.
+ */
+const CROWD = { nearest: 4, rowsLookedAt: 4, searched: 64 };
 /** A player who is never within this many degrees of the view is no target. */
 const MAX_ERROR = 20;
 /** A quick hand can make most of a flick in this time, so a turn of this many degrees may hide one. */
@@ -116,7 +120,11 @@ export class ViewSeries {
   }
 
   private others(): Track[] {
-    return this.block.match.filter((track) => track !== this.block.track);
+    const { track, match, from } = this.block;
+    if (match.length <= CROWD.searched) return match.filter((other) => other !== track);
+    return nearestOthers(this.filter.format, { track, match, row: from }, CROWD.searched).map(
+      (other) => other.track,
+    );
   }
 
   /** Whether a row follows from the one before by play, and not by a gap or a respawn. */

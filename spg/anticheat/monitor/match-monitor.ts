@@ -107,7 +107,7 @@ export class MatchMonitor {
       this.players.set(player, { ...evidence, sums, votes });
     }
     // Without its lobby, a restored match would flag the first player who is assessed, though the model is stale.
-    for (const [player, { sums }] of this.players) this.scoreSignals(player, sums);
+    for (const evidence of this.players.values()) this.scoreSignals(evidence);
   }
 
   snapshot(): MonitorSnapshot {
@@ -152,7 +152,7 @@ export class MatchMonitor {
   /** Scores a player at a tick, and raises or lifts their flag. */
   assess(player: string, tick: number): Assessment {
     const evidence = this.evidenceOf(player, tick);
-    const measured = this.scoreSignals(player, evidence.sums);
+    const measured = this.scoreSignals(evidence);
     const counted = measured.map((each) => (this.isStale(each) ? { ...each, score: 0 } : each));
     const scores = scorePlayer(evidence, counted, this.detector?.manifest.labels, tick / this.tickRate);
     const isFlagged = scores.score >= (evidence.isFlagged ? CLEAR_SCORE : 1);
@@ -175,10 +175,9 @@ export class MatchMonitor {
   }
 
   /** Scores a player's signals, and counts them towards whether the model is stale. */
-  private scoreSignals(player: string, sums: SignalSums): SignalScore[] {
-    const scores = this.detector?.scoreSignals(sums) ?? [];
-    this.lobby.update(player, scores);
-    this.staleness.update(this.lobby);
+  private scoreSignals(evidence: PlayerEvidence): SignalScore[] {
+    const scores = this.detector?.scoreSignals(evidence.sums) ?? [];
+    if (this.lobby.update(evidence, scores)) this.staleness.update(this.lobby);
     return scores;
   }
 

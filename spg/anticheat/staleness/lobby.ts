@@ -7,6 +7,10 @@ const Z = { departs: 2, leans: 1 };
 const FULL_VOTE_WEIGHT = 10;
 /** Only this many players vote: those who were assessed last. */
 const MAX_VOTERS = 64;
+/** From this score on, a player votes with their highest. A patch to a match's opening then counts at its end too. */
+const HELD_SCORE = 0.75;
+/** The votes are counted again once this share of them may have changed. */
+const RECOUNT_SHARE = 0.25;
 
 /** How the players of one match stand on one side of one signal. */
 export interface Tally {
@@ -24,16 +28,26 @@ export function keyOf({ signal, side }: Pick<Tally, 'signal' | 'side'>): string 
   return `${side} ${signal.name}`;
 }
 
-/** The latest scores of a match's players, which say whether the model fits that match. */
+/** The scores of a match's players, which say whether the model fits that match. */
 export class Lobby {
-  private readonly scores = new Map<string, SignalScore[]>();
+  private readonly scores = new Map<object, SignalScore[]>();
   private cached: Map<string, Tally> | undefined;
+  private updatesSinceCount = 0;
 
-  update(player: string, scores: SignalScore[]): void {
-    this.scores.delete(player);
-    this.scores.set(player, scores);
+  /** `voter` stands for one player's evidence, and not their id, which someone else may get. Returns whether to recount. */
+  update(voter: object, scores: SignalScore[]): boolean {
+    const earlier = this.scores.get(voter);
+    const votes = scores.map((latest, at) => {
+      const held = earlier?.[at];
+      return held && held.score >= HELD_SCORE && held.score > latest.score ? held : latest;
+    });
+    this.scores.delete(voter);
+    this.scores.set(voter, votes);
     if (this.scores.size > MAX_VOTERS) this.scores.delete(this.scores.keys().next().value!);
+    if (++this.updatesSinceCount < RECOUNT_SHARE * this.scores.size) return false;
+    this.updatesSinceCount = 0;
     this.cached = undefined;
+    return true;
   }
 
   /** A tally for each side on which a signal can raise a flag, by `keyOf`. */

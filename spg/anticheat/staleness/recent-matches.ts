@@ -3,7 +3,7 @@ import { describeStale, findStaleSignals, isCertainlyStale, type StaleSignal } f
 
 /** Tells a match's monitor which signals are stale. */
 export interface Staleness {
-  /** Is called whenever a lobby has new scores. */
+  /** Is called whenever a lobby has new tallies. */
   update(lobby: Lobby): void;
   readonly signals: readonly StaleSignal[];
 }

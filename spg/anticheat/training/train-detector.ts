@@ -25,7 +25,7 @@ export interface DetectorOptions extends Pick<TwinLayerOptions, 'keyColumns'> {
   twin: InlineTwin | undefined;
   hasLabels: boolean;
   /** Whether a moderator has reviewed the play. Like a label, that declares all the unlabelled players honest. */
-  hasVerdicts?: boolean;
+  isReviewed?: boolean;
   /** How many samples the twin was trained on. This, and not the clock, decides how much play the detector reads. */
   samples: number;
   seed: number;
@@ -87,7 +87,7 @@ export async function trainDetector(
   const {
     twin,
     hasLabels,
-    hasVerdicts,
+    isReviewed,
     keyColumns,
     samples,
     seed,
@@ -115,7 +115,7 @@ export async function trainDetector(
     };
   };
 
-  const mayHoldCheats = !hasLabels && !hasVerdicts;
+  const mayHoldCheats = !hasLabels && !isReviewed;
   const layerOptions = { falseAlarmHours, seed, rows, keyColumns, mayHoldCheats, isOverdue: startTimer() };
   const trained = twin && (await trainTwinLayer(filter, twin, dataset, layerOptions));
   const twinLayer = trained?.layer ?? null;

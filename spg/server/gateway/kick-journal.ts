@@ -5,6 +5,18 @@ import type { Verdict } from '../../game/messages/wire.generated.js';
 /** A kicked player, and the ticks of the evidence against them. */
 export type Kick = Pick<Verdict, 'player' | 'fromTick' | 'toTick'>;
 
+const JOURNAL_VERSION = 1;
+
+function parseJournal(bytes: Uint8Array): Kick[] {
+  const { version, kicks } = JSON.parse(new TextDecoder().decode(bytes)) as {
+    version: number;
+    kicks: Kick[];
+  };
+  if (version !== JOURNAL_VERSION)
+    throw new Error(`the log of kicks has version ${version}, which this release cannot read`);
+  return kicks;
+}
+
 /**
  * A write-ahead log of a match's kicks. A restarted gateway is sent the verdicts since its checkpoint again, but input
  * may reach it first. So it reads this log before it takes any.
@@ -19,14 +31,20 @@ export class KickJournal {
   ) {}
 
   async read(): Promise<Kick[]> {
-    const stored = await this.aim.storage.get(this.key).catch(this.warn);
-    if (stored) this.kicks = JSON.parse(new TextDecoder().decode(stored)) as Kick[];
+    try {
+      const stored = await this.aim.storage.get(this.key);
+      if (stored) this.kicks = parseJournal(stored);
+    } catch (error) {
+      this.warn(error as Error);
+    }
     return this.kicks;
   }
 
   async add({ player, fromTick, toTick }: Kick): Promise<void> {
     this.kicks.push({ player, fromTick, toTick });
-    await this.aim.storage.put(this.key, JSON.stringify(this.kicks)).catch(this.warn);
+    await this.aim.storage
+      .put(this.key, JSON.stringify({ version: JOURNAL_VERSION, kicks: this.kicks }))
+      .catch(this.warn);
   }
 
   /** Call it at a stop or a swap, after which no kick can be lost. */

@@ -16,6 +16,8 @@ export interface PlayerSlot {
   takenTick?: number;
   /** The tick at which they last gave it up. */
   leftTick?: number;
+  /** The tick at which they came back after that. */
+  returnedTick?: number;
 }
 
 /** Its keys are part of the gateway's stored snapshot. */
@@ -27,8 +29,8 @@ export interface SlotTable {
 }
 
 const MAX_NAME_CHARACTERS = 32;
-/** A person answers for a kick if they had the slot for at least this share of the time that the evidence took. */
-const MIN_SHARE_OF_EVIDENCE = 0.25;
+/** A person answers for a kick if they had the slot for this share of the time that the evidence took, or this long. */
+const ANSWERABLE = { share: 0.25, seconds: 15 };
 
 export const KICKED: Goodbye = { cause: 'kicked', reason: 'You were removed from this match.' };
 /** Its cause makes a client fall back to the link, which gives it another player. */
@@ -58,11 +60,15 @@ function sanitiseName(name: string, player: number): string {
 
 /** Evidence stays with a player, so it may be of whoever had the slot before or after the token's bearer. */
 export function isAnswerable(
-  { isHeld, takenTick = -Infinity, leftTick = Infinity }: PlayerSlot,
+  { isHeld, takenTick = -Infinity, leftTick = Infinity, returnedTick = Infinity }: PlayerSlot,
   { fromTick, toTick }: Omit<Kick, 'player'>,
+  tickRate: number,
 ): boolean {
-  const heldTicks = Math.min(toTick, isHeld ? Infinity : leftTick) - Math.max(fromTick, takenTick);
-  return heldTicks >= MIN_SHARE_OF_EVIDENCE * (toTick - fromTick);
+  const overlap = (from: number, to: number): number =>
+    Math.max(0, Math.min(toTick, to) - Math.max(fromTick, from));
+  const awayTicks = overlap(leftTick, isHeld ? returnedTick : Infinity);
+  const neededTicks = Math.min(ANSWERABLE.share * (toTick - fromTick), ANSWERABLE.seconds * tickRate);
+  return takenTick <= toTick && overlap(takenTick, Infinity) - awayTicks >= neededTicks;
 }
 
 /** Gives the token's bearer a slot. Returns its player, or the reason for refusing. */
@@ -83,7 +89,9 @@ export function claimSlot(
     if (!slot) return { cause: 'full', reason: 'The match is full.' };
     slot.token = newToken();
     slot.takenTick = tick;
+    delete slot.leftTick;
   }
+  if (!slot.isHeld) slot.returnedTick = tick;
   const player = slots.indexOf(slot);
   slot.name = sanitiseName(name, player);
   slot.isHeld = true;

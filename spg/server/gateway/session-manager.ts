@@ -172,7 +172,8 @@ export class SessionManager implements ConnectionHandler {
     const slot = this.slotTable.places[player];
     if (!slot || slot.isBarred) return;
     slot.isBarred = true;
-    if (!evidence || isAnswerable(slot, evidence)) return this.release(player, 'was kicked', KICKED);
+    if (!evidence || isAnswerable(slot, evidence, this.options.matchInfo.tickRate))
+      return this.release(player, 'was kicked', KICKED);
     delete slot.token;
     this.release(player, 'lost their player, which was kicked for earlier play', DISPLACED);
   }
