@@ -36,7 +36,7 @@ export async function shooterRows(training: Training): Promise<TargetRow[]> {
   const rows: TargetRow[] = [];
   for (const [at, [test, cheat, minShare]] of TESTS.entries()) {
     const cheats = new Array<ShooterCheat>(CHEATS_IN_MATCH).fill(cheat);
-    const source = await record({ seed: 1001 + at, matches: MATCHES.test, cheats });
+    const source = await record({ seed: 2001 + at, matches: MATCHES.test, cheats });
     const { players } = (await aif('audit', source, '--model', model)) as Audit;
     rows.push({
       test: `3-D shooter, ${test}, within two minutes`,

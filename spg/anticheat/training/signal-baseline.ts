@@ -179,6 +179,19 @@ export function countPeople(players: PlayerSeries[], index: number): number {
   return sum(blocks.map((count) => Math.min(1, count / BLOCKS_PER_PERSON)));
 }
 
+/** The z-score that honest players with these peaks would pass `allowedFlags` times. */
+function limitAbove(peaks: number[], { isCount, isRate }: Signal, allowedFlags: number): number {
+  if (isCount) return COUNT_MARGIN * extent(peaks).max;
+  if (!isRate) return thresholdFor(peaks, allowedFlags);
+  // A rate's z-score is the root of a deviance, and it is the deviance that has an exponential tail.
+  return Math.sqrt(
+    thresholdFor(
+      peaks.map((z) => z * z),
+      allowedFlags,
+    ),
+  );
+}
+
 /** Returns undefined if the play hardly shows the signal. The fewer `people` there are, the wider the limits. */
 export function fitBaseline(
   players: PlayerSeries[],
@@ -191,10 +204,9 @@ export function fitBaseline(
   const peaks = peakZScores(segments, index, distribution);
   // The z-score of a few rare events hardly depends on the spread, so an error in the spread does not matter to it.
   const margin = signal.isCount ? centreMargin(people) : smallSampleMargin(people, MIN_LIMIT);
-  return withLimits(distribution, signal, (side) => {
-    const limit = signal.isCount
-      ? COUNT_MARGIN * extent(peaks[side]).max
-      : thresholdFor(peaks[side], allowedFlags);
-    return margin * Math.max(MIN_LIMIT, limit);
-  });
+  return withLimits(
+    distribution,
+    signal,
+    (side) => margin * Math.max(MIN_LIMIT, limitAbove(peaks[side], signal, allowedFlags)),
+  );
 }
