@@ -48,7 +48,7 @@ test('a high score with no flag has its reason, which says that it is no flag', 
 });
 
 test('a stale model heads both the text and the page', () => {
-  const stale = { ...result, stale: [{ signal: 'speed', side: 'high' }] };
+  const stale = { ...result, stale: [{ signal: 'speed', side: 'high', players: 4, matches: 2 }] };
   expect(renderAuditText(stale)).toMatch(/^The model is stale.*2 of 4 players flagged/m);
   expect(renderAuditPage(stale)).toMatch('class="verdict unknown"><h2>The model is stale');
   expect(renderAuditPage(result)).toMatch('class="verdict worse"><h2>2 of 4');

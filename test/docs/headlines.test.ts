@@ -38,13 +38,14 @@ const EXPECTED = {
     return cells(['All'], 'Ratio').map((ratio) => rounded(ratio, 2));
   },
   Cheats() {
-    const flagged = (cheat) => [rounded(cells([cheat], 'Flagged, of 30')[0]), '30'];
-    const auc = (row) => rounded(cells([row], 'AUC, with its 95% interval')[0], 2);
-    const [, realCheats] = cells(['**All**'], 'Cheats flagged')[0].split(' of ');
+    const numbers = (start, column) => cells(start, column)[0].match(/\d+(\.\d+)?/g);
+    const [labelled, unlabelled] = [['With labels', '**All**'], ['rhythm, with no labels in training']];
+    expect(cells(unlabelled, 'Result')[0]).toMatch(', 0 of');
     return [
-      ['25', flagged('**Movement × 1.25**'), flagged('None')],
-      ['5', flagged('Movement × 1.05')],
-      [realCheats, auc('**All**'), auc("All, by the twin's layer alone")],
+      ['5', numbers(['melee, speed 1.05'], 'Result').slice(0, 2)],
+      [numbers(['melee, honest'], 'Honest flagged'), numbers(['melee, honest'], 'Result')],
+      [numbers(labelled, 'Cheats flagged')[1], numbers(labelled, 'AUC, with its 95% interval')[0]],
+      [numbers(unlabelled, 'Result')[0], numbers(unlabelled, 'Honest flagged')],
     ].flat(2);
   },
   Messaging() {
