@@ -2,8 +2,7 @@
 import { createRandom } from '../../netcode/random.js';
 import type { Estimate, Interval } from '../evaluation/result.js';
 import { drawCounts, percentileInterval, RESAMPLES, Z_95 } from '../evaluation/statistics/bootstrap.js';
-
-const BISECTION_STEPS = 40;
+import { bisect } from './bisect.js';
 
 type Group = string | number;
 
@@ -44,16 +43,8 @@ function scoreInterval(auc: number, labelled: number, honest: number): Interval 
   const varianceAt = (area: number): number =>
     (area * (1 - area) * (1 + (meanCount - 1) * ((1 - area) / (2 - area) + area / (1 + area)))) /
     (labelled * honest);
-  const bisectTowards = (outside: number): number => {
-    let inside = auc;
-    for (let step = 0; step < BISECTION_STEPS; step++) {
-      const middle = (inside + outside) / 2;
-      if ((middle - auc) ** 2 <= Z_95 ** 2 * varianceAt(middle)) inside = middle;
-      else outside = middle;
-    }
-    return inside;
-  };
-  return [bisectTowards(0), bisectTowards(1)];
+  const isPlausible = (area: number): boolean => (area - auc) ** 2 <= Z_95 ** 2 * varianceAt(area);
+  return [bisect(auc, 0, isPlausible), bisect(auc, 1, isPlausible)];
 }
 
 /** The AUC of each resample of the groups, without those that hold only one class of player. */

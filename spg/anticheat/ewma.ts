@@ -1,5 +1,6 @@
 // The sequential test is an EWMA control chart: each signal has an exponentially weighted mean for each player, and
 // the standard error of that mean shrinks as their play adds up.
+import { bisect } from './bisect.js';
 import { type Side, type SignalSums, totalWeight, weightedSum } from './signals/signal.js';
 
 const HALF_LIFE_SECONDS = 60;
@@ -9,7 +10,6 @@ const MAX_Z_OF_ONE_BLOCK = 2;
 const MIN_DISPERSION = 0.5;
 /** Every player starts with this many events that came as expected, so that a short lucky streak flags nobody. */
 const PRIOR_EVENTS = 3;
-const BISECTION_STEPS = 30;
 
 /** How a signal is distributed in honest play. These keys are stored in detector.json. */
 export interface Distribution {
@@ -78,11 +78,6 @@ export function zScore(sums: SignalSums, signal: number, distribution: Distribut
 export function valueAtZ(distribution: Distribution, weight: number, z: number): number {
   const normal = distribution.mean + (z * deviationOfSum(distribution, weight)) / weight;
   if (!distribution.isRate) return normal;
-  let [low, high] = [0, Math.max(distribution.mean, normal) * (1 + z * z)];
-  for (let step = 0; step < BISECTION_STEPS; step++) {
-    const middle = (low + high) / 2;
-    if (zOfSum(distribution, weight, middle * weight) < z) low = middle;
-    else high = middle;
-  }
-  return low;
+  const high = Math.max(distribution.mean, normal) * (1 + z * z);
+  return bisect(0, high, (value) => zOfSum(distribution, weight, value * weight) < z);
 }

@@ -1,4 +1,4 @@
-const BISECTION_STEPS = 60;
+import { bisect } from './bisect.js';
 
 /** The chance of at most `count` events, where `mean` are expected. Logs keep the terms of a large count in range. */
 function poissonCdf(count: number, mean: number): number {
@@ -14,13 +14,7 @@ function poissonCdf(count: number, mean: number): number {
 /** The exact (Garwood) upper bound on the expected number of events, after `count` were seen. */
 export function poissonUpperBound(count: number, confidence: number): number {
   const isPlausible = (mean: number): boolean => poissonCdf(count, mean) > 1 - confidence;
-  let low = 0;
   let high = count + 1;
   while (isPlausible(high)) high *= 2;
-  for (let step = 0; step < BISECTION_STEPS; step++) {
-    const middle = (low + high) / 2;
-    if (isPlausible(middle)) low = middle;
-    else high = middle;
-  }
-  return high;
+  return bisect(high, 0, (mean) => !isPlausible(mean));
 }
