@@ -8,10 +8,12 @@ export class FrameHistory {
     readonly frames = new Map<number, Frame>(),
   ) {}
 
-  add({ frame, revised }: GS): void {
+  /** Returns the ticks whose frames are new or revised, oldest first. */
+  add({ frame, revised }: GS): number[] {
     for (const each of [...revised, frame]) this.frames.set(each.tick, each);
     for (const tick of this.frames.keys())
       if (tick <= frame.tick - this.historyTicks) this.frames.delete(tick);
+    return [...revised, frame].map(({ tick }) => tick);
   }
 
   at(tick: number): Frame | undefined {
