@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { createSHA256 } from 'hash-wasm';
 import { Scorer } from '../../spg/evaluation/scoring/scorer.js';
+import { Origin } from '../../spg/game/messages/frame.js';
 import { ALONE, inputRows, layout, newMatch } from '../support/match.js';
 import { range } from '../support/workflows.js';
 
@@ -40,4 +41,19 @@ test('a message that a later one has overtaken is not waited for', async () => {
   const lost = { 3: 'state', 4: 'state', 9: 'report', 12: 'truth' };
   const { scorer } = await score((tick, name) => lost[tick] === name);
   expect([scorer.ticks, scorer.partialTicks, scorer.summary().inputs.expected]).toEqual([20, 4, 18]);
+});
+
+test('a tick needs the twin if it used an answer or lacked one', async () => {
+  const { play, game } = newMatch({ place: ALONE });
+  const scorer = new Scorer(layout, game, await createSHA256());
+  const { real, twinInput, twinState, corrected, repeated, neutral } = Origin;
+  // The last input is that of a person who has switched the twin off.
+  const ticks = [[real], [twinInput], [twinState], [corrected], [repeated, false], [neutral], [repeated]];
+  ticks.forEach(([origin, hadPrediction = true], tick) => {
+    const { state, repeatLast } = play([1, 0, 0]);
+    state.frame.inputs.origins[0] = origin;
+    const truth = { tick, inputs: inputRows([1, 0, 0]) };
+    scorer.add(tick, { state, truth, report: { tick, delayMs: 0, hadPrediction, repeatLast } });
+  });
+  expect(scorer.summary().twin).toMatchObject({ neededTicks: 4, missedTicks: 1 });
 });

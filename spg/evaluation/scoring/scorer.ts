@@ -3,7 +3,7 @@ import type { Game } from '../../game/game.js';
 import type { Layout } from '../../game/layout.generated.js';
 import { Origin, pickRows } from '../../game/messages/frame.js';
 import { FrameHistory } from '../../game/messages/history.js';
-import type { GS, GSp, Rows, TickReport, Truth } from '../../game/messages/wire.generated.js';
+import type { Frame, GS, GSp, Rows, TickReport, Truth } from '../../game/messages/wire.generated.js';
 import { MAX_PREDICTED_TICKS, MAX_ROLLBACK_TICKS, tickMs } from '../../game/timeline.js';
 import { CHECK_TICKS, checkedTick, FIRST_CHECK_TICK } from '../../twin/health-checks.js';
 import { GapScorer, type GapsState, type MethodErrors } from './gaps.js';
@@ -25,6 +25,7 @@ const REQUIRED_MESSAGES = ['state', 'report', 'truth'] as const;
 
 /** Snapshots store these keys. */
 interface ScorerCounts extends Pick<MatchSummary, 'ticks' | 'lateTicks' | 'inputs' | 'rollbacks'> {
+  neededTicks: number;
   missedTicks: number;
   /** The tick of the last check that all of the twin's AIMs answered. */
   checkedTick?: number;
@@ -53,12 +54,17 @@ const HISTORY_TICKS = Math.max(MAX_PREDICTED_TICKS, MAX_ROLLBACK_TICKS) + 3;
 /** The twin has failed if it has missed this many checks in a row. One restart misses fewer. */
 const MAX_MISSED_CHECKS = 6;
 
+function isFromTwin(origin: number): boolean {
+  return origin === Origin.twinInput || origin === Origin.twinState || origin === Origin.corrected;
+}
+
 function emptyCounts(): ScorerCounts {
   return {
     ticks: 0,
     lateTicks: 0,
     inputs: { expected: 0, missing: 0, fromTwin: 0, repeated: 0, neutral: 0, refused: 0 },
     rollbacks: { count: 0, ticks: 0 },
+    neededTicks: 0,
     missedTicks: 0,
     partialTicks: 0,
     delaysMs: new Map(),
@@ -81,7 +87,8 @@ export class Scorer {
     sha256: IHasher,
     saved?: ScorerSnapshot,
   ) {
-    this.counts = saved?.tally ?? emptyCounts();
+    // An older snapshot lacks `neededTicks`, of which the missed ticks are the part that is known.
+    this.counts = { ...emptyCounts(), neededTicks: saved?.tally.missedTicks ?? 0, ...saved?.tally };
     this.history = new FrameHistory(HISTORY_TICKS, saved?.frames);
     this.hash = new StateHash(sha256, this.history, saved?.hash);
     this.gaps = new GapScorer(layout, game, this.history, saved?.gaps);
@@ -130,7 +137,7 @@ export class Scorer {
   }
 
   summary(): MatchSummary {
-    const { ticks, lateTicks, inputs, rollbacks, missedTicks, delaysMs } = this.counts;
+    const { ticks, lateTicks, inputs, rollbacks, neededTicks, missedTicks, delaysMs } = this.counts;
     const { total, byGapLength } = this.gaps.scores();
     const reported = (errors: MethodErrors): ReportedErrors => ({
       ...errors,
@@ -145,7 +152,7 @@ export class Scorer {
       scoredTicks: total.scoredTicks,
       byGapLength: byGapLength.map((score) => ({ ...score, meanError: reported(score.meanError) })),
       rollbacks: { ...rollbacks },
-      twin: { missedTicks, oneTickError: this.predictionError.means() },
+      twin: { neededTicks, missedTicks, oneTickError: this.predictionError.means() },
       tickDelayMs: {
         median: valueAtShare(delaysMs, 0.5),
         p99: valueAtShare(delaysMs, 0.99),
@@ -172,7 +179,7 @@ export class Scorer {
 
   private score({ state, report, truth, prediction }: TickMessages): void {
     if (state) this.scoreState(state, prediction);
-    if (report) this.scoreReport(report);
+    if (report) this.scoreReport(report, state?.frame);
     if (state && report && truth)
       this.gaps.add(state.frame, truth.inputs, this.withoutPeople(report.repeatLast));
     else this.counts.partialTicks++;
@@ -205,8 +212,10 @@ export class Scorer {
     rollbacks.ticks += revised.length;
   }
 
-  private scoreReport({ hadPrediction, delayMs }: TickReport): void {
+  private scoreReport({ hadPrediction, delayMs }: TickReport, frame: Frame | undefined): void {
     const { counts } = this;
+    // A tick that needed the twin either lacked its answer or used it.
+    if (!hadPrediction || frame?.inputs.origins.some(isFromTwin)) counts.neededTicks++;
     if (!hadPrediction) counts.missedTicks++;
     if (delayMs > tickMs(this.layout)) counts.lateTicks++;
     // Rounding to the microsecond drops the floating-point error of a stepped clock.

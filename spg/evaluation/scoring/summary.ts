@@ -46,7 +46,9 @@ export interface MatchSummary {
   rollbacks: { count: number; ticks: number };
   /** How the twin did. */
   twin: {
-    /** How many ticks had no answer for a player who needed the twin. */
+    /** How many ticks had a player who needed the twin: one whose input was corrected, or missing for at most 30 ticks. */
+    neededTicks: number;
+    /** How many of those ticks had no answer for a player who needed the twin. */
     missedTicks: number;
     /** The error of the twin's periodic checks against the real game state, by column. */
     oneTickError: OneTickErrors;
