@@ -146,6 +146,17 @@ export interface Aim<Shape extends AimShape = AnyShape> {
  */
 export type SnapshotPurpose = 'checkpoint' | 'handover';
 
+/** A reader of one of an AIM's outputs has gone down, or has come back. */
+export interface ReaderChange {
+  /** The output that it reads. */
+  port: string;
+  /** The reader's name in the run. */
+  name: string;
+  /** The key prefixes that it last selected. `['']` covers every key. */
+  keys: string[];
+  isUp: boolean;
+}
+
 /** What an AIM's set-up function may return. Every hook is optional, and may be async. */
 export interface Hooks<State = unknown> {
   /** Runs when every AIM is ready and messages may be sent: at the run's start, and after a restart or a swap. */
@@ -159,6 +170,12 @@ export interface Hooks<State = unknown> {
   pause?(): void | Promise<void>;
   /** Runs when a pause ends, before the messages that waited are handled. */
   resume?(): void | Promise<void>;
+  /**
+   * Runs as soon as the controller knows that a reader of an output has failed or been stopped, and again when it has
+   * been restarted. A frozen reader is known only after its `LivenessTimeout`. It runs even while an output is full.
+   * Traces do not record it, so a replay or a shadow never calls it.
+   */
+  reader?(change: ReaderChange): void | Promise<void>;
   /** Runs once in each `Period` that the descriptor declares. `index` counts the periods from 0. */
   period?(index: number): void | Promise<void>;
   /**

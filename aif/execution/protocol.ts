@@ -173,6 +173,8 @@ export interface LifecycleApi {
   watch(round: number): void;
   /** These AIMs are gone for good. */
   forget(aims: string[]): void;
+  /** These AIMs are not running now, and all others are. */
+  down(aims: string[]): void;
   /** Called by a controller that takes over the run. It cancels any swap that was under way. */
   rejoin(nothing: null): RejoinState;
   /** Fire no more timers. */

@@ -6,7 +6,15 @@ export { decodeText, parseDocument } from '../platform/json/parse.js';
 export { openModel, type StoredModel } from '../storage/models.js';
 export type { Access, Resource, ResourceFile } from '../access/access.js';
 export { defineAim } from '../execution/aim.js';
-export type { Aim, AimDefinition, AimShape, Handler, Hooks, SnapshotPurpose } from '../execution/aim.js';
+export type {
+  Aim,
+  AimDefinition,
+  AimShape,
+  Handler,
+  Hooks,
+  ReaderChange,
+  SnapshotPurpose,
+} from '../execution/aim.js';
 export type { Clock, Timer } from '../execution/clock.js';
 export type { Counter } from '../execution/counters.js';
 export type { KeyValueStore, Storage } from '../storage/storage.js';

@@ -156,6 +156,11 @@ export default defineAim<Shape>(async (aim) => {
       sendSoon();
       for (const { address } of listeners) aim.log.info(`listening on ${address}`);
     },
+    reader({ port, keys, isUp }) {
+      if (port !== 'Shares' || isUp) return;
+      for (const key of keys) if (key !== '') pool?.onReplicaDown(Number(key), clock.nowMs());
+      sendSoon();
+    },
     async stop() {
       isServing = false;
       aim.send('Summary', { ...batcher.summary, scores: scoreTotals.summary });

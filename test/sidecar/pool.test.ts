@@ -76,6 +76,10 @@ function newPool({ replicas = 3, ticks, ...limits } = {}) {
         flow();
       }
     },
+    reportDown(index) {
+      pool.onReplicaDown(index, nowMs);
+      flow();
+    },
     checkpoint: (index) => (members[index].saved = structuredClone(members[index].replica.snapshot())),
     restart(index) {
       const member = Object.assign(members[index], {
@@ -115,6 +119,26 @@ test('a lost replica loses its matches and no other does, and it takes new ones 
     'replica 2 takes over "m4"',
     'replica 1 is back, and takes new matches',
     'match "new" is on replica 1',
+  ]);
+});
+
+test('a replica that is known to be down loses its matches at once, unless it is the last', () => {
+  const { send, advance, reportDown, restart, members, replies, logs } = newPool({ replicas: 2 });
+  send(...round(0));
+  members[1].isFrozen = true;
+  send(...round(1));
+  reportDown(1);
+  expect([replies.length, replicasOf(replies)]).toEqual([12, [0, 0, 0, 0, 0, 0]]);
+  // The result that it sent as it died does not bring it back.
+  members[1].isFrozen = false;
+  reportDown(0);
+  send(play('new', 1));
+  expect(replies.at(-1)).toMatchObject({ type: 'predictions', replica: 0 });
+  restart(1);
+  advance(200);
+  expect(logs.filter((text) => / is (lost|back)/.test(text))).toEqual([
+    'replica 1 is lost: it is down',
+    'replica 1 is back, and takes new matches',
   ]);
 });
 

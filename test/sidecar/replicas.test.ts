@@ -71,6 +71,8 @@ describeWithBroker('with a process for each replica', () => {
     process.kill(pidOf('Forecaster[0]'), 'SIGKILL');
     expect((await play(5)).slice(2)).toEqual([1, 1]);
     await untilBack(0);
+    for (const index of [2, 0])
+      expect(logs.map(({ msg }) => msg)).toContain(`replica ${index} is lost: it is down`);
     await play(5);
 
     const { status, outputs } = await run.stop();

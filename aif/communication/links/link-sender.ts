@@ -69,6 +69,11 @@ export class LinkSender {
     return !this.isOpen || this.reader.received >= this.sequence;
   }
 
+  /** The key prefixes that the reader last selected. */
+  get selectedKeys(): readonly string[] {
+    return this.selection.prefixes;
+  }
+
   /** Whether the reader has selected this key, and did not already get this output before the producer's restart. */
   wants(key: string, cause: Cause): boolean {
     if (key !== '' && !this.selection.prefixes.some((prefix) => coversKey(prefix, key))) return false;

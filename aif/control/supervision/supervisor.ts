@@ -111,6 +111,7 @@ export class Supervisor {
       await process.peer.call('forget', this.registry.endedAims);
       await process.peer.call('connect', null);
       await this.activate(process);
+      this.announceDownAims();
     };
     return this.awaitStartStage(process, bringUp());
   }
@@ -125,6 +126,8 @@ export class Supervisor {
     // An error is ignored: a user's own worker may not implement the call, and a worker that has ended fails
     // the next one.
     await this.directives.sendTo(process).catch(() => undefined);
+    const { downAims } = this.registry;
+    if (downAims.length > 0) peer.call('down', downAims).catch(() => undefined);
     await peer.call('start', { ...this.quiescence.now, epochMs: this.directives.epochMs });
     if (this.quiescence.round > 0) await peer.call('watch', this.quiescence.round);
   }
@@ -165,6 +168,11 @@ export class Supervisor {
   /** Begins a new round of quiescence detection, in which only reports made from now on count. */
   requestFreshReports(): void {
     void this.broadcast('watch', ++this.quiescence.round);
+  }
+
+  /** Tells the workers which AIMs are not running. Nobody is told once the run is ending. */
+  announceDownAims(): void {
+    if (this.phase === 'running' && !this.isHalted) void this.broadcast('down', this.registry.downAims);
   }
 
   /** Stops one AIM gracefully and permanently. The rest of the run goes on. */
@@ -226,6 +234,7 @@ export class Supervisor {
     const { endedAims, slots } = this.registry;
     for (const { process } of slots)
       if (process.isUp) process.peer.call('forget', endedAims).catch(() => undefined);
+    this.announceDownAims();
     this.requestFreshReports();
   }
 

@@ -58,6 +58,13 @@ export class WorkerRegistry {
     return ended.map(({ node }) => node.name);
   }
 
+  /** The AIMs that have ended, or whose worker is being restarted. */
+  get downAims(): string[] {
+    const isDown = ({ end, slot }: AimRecord): boolean =>
+      end !== undefined || ['down', 'starting', 'ready'].includes(slot.process.state);
+    return this.aims.filter(isDown).map(({ node }) => node.name);
+  }
+
   slot(name: string): WorkerSlot {
     return this.slots.find((slot) => slot.name === name)!;
   }

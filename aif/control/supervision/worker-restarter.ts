@@ -45,6 +45,7 @@ export class WorkerRestarter {
       case 'restart':
         events.onWarning(`${message}\nRestarting it (${restarts + 1} of ${restartLimit}).`);
         void process.kill(0, new Error(message));
+        supervisor.announceDownAims();
         supervisor.quiescence.reset(slot.name);
         this.scheduleRestart(slot, recovery.delayMs);
         break;

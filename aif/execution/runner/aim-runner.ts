@@ -17,6 +17,7 @@ import { AimPorts, type PortsHandover, type PortsHost } from './aim-ports.js';
 import { Checkpointer } from './checkpointer.js';
 import { Dispatcher } from './dispatcher.js';
 import { EventLoop } from './event-loop.js';
+import { ReaderWatch } from './reader-watch.js';
 import { type AimState, Taps } from './tap.js';
 
 /** A `start` hook that is still running after this long is taken to be the AIM's main loop. */
@@ -28,6 +29,8 @@ export interface RunnerHost extends PortsHost {
   controller: Caller<ControllerApi>;
   checkpoints: CheckpointBatcher;
   log: Logger;
+  /** The AIMs that the controller last reported as not running. */
+  downAims(): ReadonlySet<string>;
   /** Called when the runner has nothing more to do for now. */
   onSettled(): void;
   onFailure(runner: AimRunner, error: unknown): void;
@@ -81,6 +84,7 @@ export class AimRunner {
   private readonly lifetime = new AbortController();
   private readonly handlers: Handlers = new Map();
   private readonly dispatcher: Dispatcher;
+  private readonly readers: ReaderWatch;
   private hooks: Hooks = {};
   private phase: 'setup' | 'running' | 'retiring' | 'closed' = 'setup';
   private pause: Pause | undefined;
@@ -117,6 +121,7 @@ export class AimRunner {
         if (this.phase === 'running') host.scheduler.advance(envelope);
       },
     });
+    this.readers = new ReaderWatch(this.ports.outputs);
     const { ports, timers, handlers, meter, checkpointer, taps, log } = this;
     const parts = { ports, timers, handlers, meter, checkpointer, taps, log };
     this.dispatcher = new Dispatcher(parts, plan.checkpoint?.timersFired ?? 0);
@@ -239,8 +244,16 @@ export class AimRunner {
     if (this.isClosed || this.ports.traffic.isHolding) return;
     this.ports.maintain();
     this.checkpointer.maintain();
+    this.reportReaders();
     const stuck = this.loop.current?.hasParked ? undefined : this.meter.checkStuck(performance.now());
     if (stuck) this.fail(new Error(stuck));
+  }
+
+  /** Runs the `reader` hook for each change. During a pause or a swap, the changes wait for a later `maintain`. */
+  reportReaders(): void {
+    if (!this.hooks.reader || this.phase !== 'running' || this.pause || this.ports.traffic.isHolding) return;
+    for (const change of this.readers.takeChanges(this.host.downAims()))
+      void this.runBetweenEvents(() => this.hooks.reader!(change));
   }
 
   /** Stops waiting for another AIM, which is gone for good. */
@@ -336,10 +349,14 @@ export class AimRunner {
     await this.runHook('start', source);
   }
 
-  private async runHook(name: 'start' | 'stop' | 'pause' | 'resume', source?: number): Promise<void> {
+  private runHook(name: 'start' | 'stop' | 'pause' | 'resume', source?: number): Promise<void> {
+    return this.runBetweenEvents(() => this.hooks[name]?.(), source);
+  }
+
+  private async runBetweenEvents(hook: () => void | Promise<void>, source?: number): Promise<void> {
     const run = async (): Promise<void> => {
       try {
-        await this.hooks[name]?.();
+        await hook();
         this.checkpointer.count();
       } catch (error) {
         this.fail(error);

@@ -79,6 +79,7 @@ export class Worker {
   private directives: Directives | undefined;
   private scheduler = new Scheduler('realtime');
   private onConnected: (() => void) | undefined;
+  private downAims: ReadonlySet<string> = new Set();
   private isHalted = false;
   private isClosed = false;
 
@@ -167,6 +168,7 @@ export class Worker {
       log: pino({ level: plan.logLevel, base: {} }, this.options.logDestination),
       isLocal,
       busOf: (link) => (isLocal(link) ? this.localBus : this.options.bus),
+      downAims: () => this.downAims,
       onSettled: () => this.onSettled(),
       onFailure: (runner, error) => {
         if (this.runners.includes(runner)) this.reportFailure(runner.name, error);
@@ -204,6 +206,10 @@ export class Worker {
           if (aims.includes(runner.name)) runner.close();
           for (const aim of aims) runner.forget(aim);
         }
+      },
+      down: (aims) => {
+        this.downAims = new Set(aims);
+        for (const runner of this.runners) runner.reportReaders();
       },
       rejoin: () => {
         this.swaps.cancelAll();

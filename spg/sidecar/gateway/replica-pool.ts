@@ -137,6 +137,19 @@ export class ReplicaPool {
   }
 
   /**
+   * Call when a replica is known to be down. If no other is up, its matches wait for its restart as they do after a
+   * silence.
+   */
+  onReplicaDown(index: number, nowMs: number): void {
+    const replica = this.replicas[index];
+    const hasSuccessor = this.replicas.some((other) => other !== replica && other.state === 'up');
+    if (replica?.state !== 'up' || !hasSuccessor) return;
+    this.markLost(replica, 'is down');
+    // Probes ask about a batch that was never sent, so a last result of the dead process is no sign of life.
+    replica.inFlight = { share: shareOf('probe', batchOf([], 0, nowMs)), arriving: [], timeoutMs: Infinity };
+  }
+
+  /**
    * Handles a replica's result. It returns the completed batch, unless that is stale and must have no effect.
    */
   receiveResult(result: ShareResult, nowMs: number): ShareDone | undefined {
@@ -267,8 +280,8 @@ export class ReplicaPool {
     const hint =
       replica.state === 'reporting' ? '. A Forecaster of your own needs the ports Shares and Results' : '';
     this.log.warn(`replica ${replica.index} is lost: it ${why}${hint}`);
-    this.onAbandoned?.(replica.inFlight!.share.requests.batch);
-    for (const match of replica.inFlight!.arriving) match.failedMoves++;
+    if (replica.inFlight) this.onAbandoned?.(replica.inFlight.share.requests.batch);
+    for (const match of replica.inFlight?.arriving ?? []) match.failedMoves++;
     for (const match of replica.matches) {
       match.replica = undefined;
       match.pendingCount = 0;
