@@ -2,6 +2,7 @@ import type { Engine, Layout } from './layout.generated.js';
 import { applyChanges, emptyRows, matchRows, sequentialIds, toColumns } from './messages/frame.js';
 import type { Changes, Frame, Operations, Rows, Table } from './messages/wire.generated.js';
 import type { View } from './view.js';
+import type { Visibility } from './visibility.js';
 
 /** What an engine changed. An engine makes new arrays, and never modifies those of the frame that it is given. */
 export interface EngineResult {
@@ -49,6 +50,8 @@ export interface Game {
   key?: { operations?: string[]; columns?: string[] };
   /** How the game looks. Without a view, actors are drawn as dots. */
   view?: View;
+  /** What each player may see. Without it, nothing is hidden. */
+  visibility?: Visibility;
 }
 
 export interface GameDefinition {

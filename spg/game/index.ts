@@ -30,3 +30,4 @@ export type {
 export type { Engine, InputColumn, Layout, StateColumn } from './layout.generated.js';
 export { clamp } from './layout.js';
 export type { Camera, Pen, Scene, View } from './view.js';
+export type { Audience, Visibility } from './visibility.js';

@@ -4,6 +4,7 @@ import type { Engine, Layout } from '../layout.generated.js';
 import { ENGINES } from '../layout.js';
 import type { View } from '../view.js';
 import type { GameScript } from './game-script.js';
+import { guardVisibility } from './guard-visibility.js';
 import { botError, engineError, stateError } from './result-errors.js';
 
 function hasFunction(game: unknown, path: string): boolean {
@@ -112,5 +113,6 @@ export function guardGame(script: GameScript, definition: GameDefinition, option
     longestStep: game.longestStep,
     key: game.key,
     view: game.view && guardView(script, game.view),
+    visibility: game.visibility === undefined ? undefined : guardVisibility(script, game.visibility),
   };
 }

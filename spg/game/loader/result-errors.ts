@@ -43,7 +43,7 @@ function actorsError({ state }: Layout, columns: Record<string, Float32Array>, i
   );
 }
 
-function tablesError(tables: Table[]): ErrorText {
+export function tablesError(tables: Table[]): ErrorText {
   if (!Array.isArray(tables)) return '"objects" that are not a list. Give a list of tables, or [].';
   return firstError(tables, (table) => {
     if (typeof table?.name !== 'string' || !Array.isArray(table.columns))

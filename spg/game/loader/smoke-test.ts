@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { InputError } from '../../../aif/sdk/index.js';
 import { beginFrame, type Game, initialFrame, runEngine } from '../game.js';
+import { Interest } from '../interest.js';
 import type { Layout } from '../layout.generated.js';
-import { ENGINES } from '../layout.js';
+import { ENGINES, positionColumns } from '../layout.js';
 import { applyChanges, emptyRows } from '../messages/frame.js';
 import type { Column, Frame } from '../messages/wire.generated.js';
 
@@ -39,5 +40,7 @@ export function smokeTestGame(file: string, layout: Layout, game: Game, players:
         throw new InputError(`${file}: the ${engine} engine gave two answers to one frame. ${PURITY_ADVICE}`);
       frame = applyChanges(frame, changes);
     }
+    // Otherwise a fault in the game's `visibility` would show only when somebody joins.
+    new Interest(frame, positionColumns(layout), game.visibility).partFor(0);
   }
 }
