@@ -55,6 +55,8 @@ export const SPREAD_SECONDS = 0.5;
 const CLEAR_SCORE = 0.75;
 /** Evidence is said to build up from the last tick at which the score was below this. */
 const CALM_SCORE = 0.3;
+/** A player is a suspect from this score on. One violation of a rule reaches it. */
+const SUSPECT_SCORE = 0.35;
 /** Past this many players, the one who has been away longest is evicted, unless the match holds more at once. */
 const MAX_PLAYERS = 4096;
 
@@ -87,13 +89,14 @@ export class MatchMonitor {
 
   /**
    * With no detector, only the rules count. Saved sums and votes are dropped if another model measured them. Matches
-   * that share `staleness` decide together whether the model is stale.
+   * that share `staleness` decide together whether the model is stale, by the players for whom `isVoter` holds.
    */
   constructor(
     private readonly tickRate: number,
     private readonly detector: Detector | undefined,
     saved?: MonitorSnapshot,
     private readonly staleness: Staleness = new RecentMatches(),
+    private readonly isVoter: (player: string) => boolean = () => true,
   ) {
     for (const [player, evidence] of saved?.dossiers ?? []) {
       let { sums, votes } = newPlayerEvidence(detector, 0);
@@ -107,7 +110,7 @@ export class MatchMonitor {
       this.players.set(player, { ...evidence, sums, votes });
     }
     // Without its lobby, a restored match would flag the first player who is assessed, though the model is stale.
-    for (const evidence of this.players.values()) this.scoreSignals(evidence);
+    for (const [player, evidence] of this.players) if (isVoter(player)) this.scoreSignals(player, evidence);
   }
 
   snapshot(): MonitorSnapshot {
@@ -149,16 +152,29 @@ export class MatchMonitor {
     return sums.map((blockSums, at) => this.addBlock(blocks[at]!, blockSums, tick));
   }
 
+  /** Passes over a player's unread play before `tick`. Their evidence does not fade for play that is not judged. */
+  skipTo(player: string, tick: number): void {
+    const evidence = this.evidenceOf(player, tick);
+    if (evidence.readTick < tick - 1) evidence.readTick = evidence.votedTick = tick - 1;
+  }
+
+  /** How strong a claim a player has to be judged out of turn, from 0 for none to 1. */
+  suspicionOf(player: string): number {
+    const score = this.players.get(player)?.score ?? 0;
+    return score < SUSPECT_SCORE ? 0 : Math.min(1, score);
+  }
+
   /** Scores a player at a tick, and raises or lifts their flag. */
   assess(player: string, tick: number): Assessment {
     const evidence = this.evidenceOf(player, tick);
-    const measured = this.scoreSignals(evidence);
+    const measured = this.scoreSignals(player, evidence);
     const counted = measured.map((each) => (this.isStale(each) ? { ...each, score: 0 } : each));
     const scores = scorePlayer(evidence, counted, this.detector?.manifest.labels, tick / this.tickRate);
     const isFlagged = scores.score >= (evidence.isFlagged ? CLEAR_SCORE : 1);
     const hasFlagChanged = isFlagged !== evidence.isFlagged;
     const fromTick = Math.min(tick, evidence.calmTick);
     evidence.isFlagged = isFlagged;
+    evidence.score = Math.max(...Object.values(scores.layers));
     if (scores.score < CALM_SCORE || (hasFlagChanged && !isFlagged)) evidence.calmTick = tick;
     const isExcused = measured.some((each) => each.score >= CLEAR_SCORE && this.isStale(each));
     const isSharedByLobby = isFlagged && this.isSharedByLobby(scores);
@@ -175,9 +191,9 @@ export class MatchMonitor {
   }
 
   /** Scores a player's signals, and counts them towards whether the model is stale. */
-  private scoreSignals(evidence: PlayerEvidence): SignalScore[] {
+  private scoreSignals(player: string, evidence: PlayerEvidence): SignalScore[] {
     const scores = this.detector?.scoreSignals(evidence.sums) ?? [];
-    if (this.lobby.update(evidence, scores)) this.staleness.update(this.lobby);
+    if (this.isVoter(player) && this.lobby.update(evidence, scores)) this.staleness.update(this.lobby);
     return scores;
   }
 

@@ -22,6 +22,8 @@ export interface PlayerEvidence {
   /** The last tick at which their score was low. A flag's evidence is said to begin there. */
   calmTick: number;
   isFlagged: boolean;
+  /** The highest score of any layer when they were last assessed. The first release's snapshots lack it. */
+  score?: number;
 }
 
 /** Each score is a share of its own limit, so that 1 raises a flag. */
@@ -48,6 +50,7 @@ export function newPlayerEvidence(detector: Detector | undefined, tick: number):
     seconds: 0,
     calmTick: tick,
     isFlagged: false,
+    score: 0,
   };
 }
 
