@@ -1,6 +1,8 @@
 import type { Directives } from '../execution/protocol.js';
 import type { TapBatch, TapRequest } from '../execution/runner/tap.js';
 import { wallClockMs } from '../execution/worker/scheduler.js';
+import { findBuiltInPeers } from '../metadata/built-in-peers.js';
+import type { AimNode } from '../metadata/graph.js';
 import { createSerialQueue, type SerialQueue } from '../platform/serial-queue.js';
 import { withTimeout } from '../platform/timeout.js';
 import type { WorkerProcess } from './supervision/worker-process.js';
@@ -19,7 +21,7 @@ export interface SavedDirectives {
 const UNSAVED_VERSIONS = 1000;
 
 /**
- * Holds the pauses and taps that operators have asked for, and the run's real-time clock, which a pause
+ * Holds the pauses, taps and candidates that operators have asked for, and the run's real-time clock, which a pause
  * stops. Every worker is sent the whole state at each change, and when it starts or restarts.
  */
 export class DirectiveStore {
@@ -30,6 +32,8 @@ export class DirectiveStore {
     number,
     { request: TapRequest; listener: TapListener; enqueue: SerialQueue }
   >();
+  /** The implementations that a swap or a shadow is about to give messages to. */
+  private readonly candidates = new Set<AimNode>();
   private version = 0;
   private startedAtMs = 0;
   /** The run's time at which the whole workflow was paused. */
@@ -104,6 +108,21 @@ export class DirectiveStore {
   }
 
   /**
+   * Tells the AIMs that these implementations may get their messages, beside the present ones. Resolves, once they
+   * know, to a function to call when the swap or the shadow is over.
+   */
+  async addCandidates(nodes: AimNode[]): Promise<() => void> {
+    const peers = this.registry.aims.flatMap(({ node }) => Object.keys(node.builtInPeers ?? {}));
+    if (peers.length === 0) return () => undefined;
+    for (const node of nodes) this.candidates.add(node);
+    await this.publish();
+    return () => {
+      for (const node of nodes) this.candidates.delete(node);
+      void this.publish();
+    };
+  }
+
+  /**
    * Passes a batch to its listener, if it comes from the worker of the tapped AIM. Batches are queued,
    * because after a swap or a restart two instances may send them at once.
    */
@@ -136,8 +155,16 @@ export class DirectiveStore {
       epochMs,
       taps,
       pausedAtMs,
+      builtInPeers: this.changedPeers(),
       paused: isPaused ? this.registry.aims.map(({ node }) => node.name) : [...this.paused],
     };
+  }
+
+  private changedPeers(): Directives['builtInPeers'] {
+    const { aims, options } = this.registry;
+    if (this.candidates.size === 0 && aims.every(({ swaps }) => swaps === 0)) return undefined;
+    const nodes = [...aims.map(({ node }) => node), ...this.candidates];
+    return Object.fromEntries(findBuiltInPeers(nodes, options.links));
   }
 
   /**

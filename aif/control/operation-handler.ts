@@ -101,6 +101,7 @@ export class OperationHandler {
       request,
       supervisor.registry,
     );
+    const removeCandidates = await supervisor.directives.addCandidates([...replacements.values()]);
     this.ending.signal.throwIfAborted();
     const shadows: Shadow[] = [...replacements].map(([aim, node]) => {
       return new Shadow(aim, node, supervisor, {
@@ -113,7 +114,7 @@ export class OperationHandler {
     this.sessions.add(end);
     // When one candidate ends, as by failing, they all do.
     const ended = Promise.race(shadows.map((shadow) => shadow.ended)).then(end);
-    void ended.then(() => this.sessions.delete(end));
+    void ended.then(() => this.sessions.delete(end)).then(removeCandidates);
     try {
       await Promise.all(shadows.map((shadow) => shadow.start(this.enqueue)));
     } catch (error) {
@@ -178,14 +179,9 @@ export class OperationHandler {
       for (const line of describeSettings(replacement, [...replacements.values()])) this.log(line);
     };
     const withSnapshot = !replacement.isFresh;
-    return swapAims(replacements, {
-      supervisor,
-      enqueue,
-      id: ++this.lastSwapId,
-      withSnapshot,
-      signal,
-      onDecided,
-    });
+    const context = { supervisor, enqueue, id: ++this.lastSwapId, withSnapshot, signal, onDecided };
+    const removeCandidates = await supervisor.directives.addCandidates([...replacements.values()]);
+    return swapAims(replacements, context).finally(removeCandidates);
   }
 
   /** A user's own worker need not support pausing. If one refuses, the whole pause is undone. */

@@ -113,6 +113,13 @@ export interface Aim<Shape extends AimShape = AnyShape> {
   lastSent<Port extends PortName<Shape['outputs']>>(port: Port): Shape['outputs'][Port] | undefined;
 
   /**
+   * The name of the built-in AIM at the other end of a port, such as `pe`, if no other AIM is there and the
+   * parameters that the two share have the same values. It turns undefined before a replacement or a shadow gets
+   * any message, so an AIM can take a short cut that only the built-in peer allows.
+   */
+  builtInPeer(port: PortName<Shape['inputs']> | PortName<Shape['outputs']>): string | undefined;
+
+  /**
    * Declares a counter, which `aif run --metrics` serves as `aif_NAME`. It continues through a swap, and starts from
    * zero after a restart. An AIM keeps the 1,000 series that were last added to, so give labels few values.
    *

@@ -72,7 +72,7 @@ export interface ClockReading {
   step: number;
 }
 
-/** What operators have asked for: pauses and taps. Each set of directives replaces any of a lower version. */
+/** What operators have changed: pauses, taps and peers. Each set of directives replaces any of a lower version. */
 export interface Directives {
   version: number;
   paused: string[];
@@ -81,6 +81,8 @@ export interface Directives {
   /** The run's time 0, in milliseconds since 1970. A pause moves it. */
   epochMs: number;
   taps: TapRequest[];
+  /** By AIM, what replaces the `builtInPeers` of its node, once a swap or a shadow has begun. */
+  builtInPeers?: Record<string, AimNode['builtInPeers']>;
 }
 
 /** One swap of one AIM. Ids rise, so a call that is late for its swap is refused. */

@@ -113,6 +113,8 @@ export interface AimNode extends Supervision {
   resources: Record<string, ResourcePath>;
   inputs: InputPortSpec[];
   outputs: PortSpec[];
+  /** By port, the built-in AIM that is its only peer as the run starts. */
+  builtInPeers?: Record<string, string>;
   /** `replaceNode` needs this and `declared`. The AIMs that the controller provides have neither. */
   slot?: Slot;
   declared?: DeclaredParameters;

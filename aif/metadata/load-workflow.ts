@@ -2,6 +2,7 @@
 // the result to one graph of leaf AIMs.
 import { dirname, resolve } from 'node:path';
 import { InputError, isInputError, messageOf } from '../platform/errors.js';
+import { findBuiltInPeers } from './built-in-peers.js';
 import { type AimType, declaredParameters, type SubAim } from './descriptors/aim-type.js';
 import { findCodeError } from './descriptors/choose-code.js';
 import { TypeLoader } from './descriptors/load-type.js';
@@ -175,6 +176,9 @@ function checkRunnable({ root, leaves }: ResolvedWorkflow): void {
 
 function toGraph({ root, leaves, links }: ResolvedWorkflow): Graph {
   const clock = root.slot.given['clock']?.value ?? root.scope.get('clock')?.value ?? 'realtime';
+  const aims = leaves.map(({ node }) => node!);
+  const peers = findBuiltInPeers(aims, links);
+  for (const node of aims) node.builtInPeers = peers.get(node.name);
   return {
     name: root.original.name,
     bus: root.original.bus,
@@ -189,7 +193,7 @@ function toGraph({ root, leaves, links }: ResolvedWorkflow): Graph {
       ...(isSecret && { isSecret }),
     })),
     outputs: root.outputs,
-    aims: leaves.map(({ node }) => node!),
+    aims,
     links: links.map(({ id, from, to, isLossless, window }) => ({ id, from, to, isLossless, window })),
   };
 }

@@ -67,6 +67,7 @@ async function setUp(node: AimNode): Promise<Hooks> {
     send: (port, message) =>
       readers.get(`${node.name}.${port}`)?.forEach((handle) => calls.push([handle, message])),
     lastSent: () => undefined,
+    builtInPeer: (port) => node.builtInPeers?.[port],
     finish: () => (isFinished = true),
   };
   return (await (await importAim(node)).setup(aim as Aim)) ?? {};

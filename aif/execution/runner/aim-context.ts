@@ -12,7 +12,16 @@ export type Handlers = Map<string, { handle: Handler<unknown>; codec: Codec }>;
 /** The part of the SDK that differs between a live AIM and a shadow. */
 export type InstanceControls = Pick<
   Aim,
-  'clock' | 'signal' | 'send' | 'writable' | 'select' | 'lastSent' | 'counter' | 'finish' | 'fail'
+  | 'clock'
+  | 'signal'
+  | 'send'
+  | 'writable'
+  | 'select'
+  | 'lastSent'
+  | 'builtInPeer'
+  | 'counter'
+  | 'finish'
+  | 'fail'
 >;
 
 export function noSuchPort(name: string, ports: PortSpec[], direction: 'input' | 'output'): Error {

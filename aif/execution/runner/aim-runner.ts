@@ -31,6 +31,8 @@ export interface RunnerHost extends PortsHost {
   log: Logger;
   /** The AIMs that the controller last reported as not running. */
   downAims(): ReadonlySet<string>;
+  /** An AIM's built-in peers, if a swap or a shadow may have changed them. */
+  changedPeers(aim: string): AimPlan['node']['builtInPeers'];
   /** Called when the runner has nothing more to do for now. */
   onSettled(): void;
   onFailure(runner: AimRunner, error: unknown): void;
@@ -287,6 +289,7 @@ export class AimRunner {
         writable: (port) => this.writable(port),
         select: (port, prefixes) => this.select(port, prefixes),
         lastSent: (port) => ports.output(port).lastSent(),
+        builtInPeer: (port) => (this.host.changedPeers(this.name) ?? this.plan.node.builtInPeers)?.[port],
         counter: (name, help) => createCounter(name, help, () => this.meter.counters.own),
         fail: (error) => this.fail(error),
         finish: () => this.finish(),

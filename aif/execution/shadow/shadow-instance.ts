@@ -58,6 +58,7 @@ export class ShadowInstance {
         writable: () => new Promise((resolve) => setImmediate(resolve)),
         select: () => Promise.resolve(),
         lastSent: (port) => this.lastSent.get(port) && codecs.get(port)!.decode(this.lastSent.get(port)!),
+        builtInPeer: (port) => this.plan.node.builtInPeers?.[port],
         counter: (name, help) => createCounter(name, help, () => new Map()),
         finish: () => undefined,
         fail: (error) => this.lifetime.abort(error),

@@ -169,6 +169,7 @@ export class Worker {
       isLocal,
       busOf: (link) => (isLocal(link) ? this.localBus : this.options.bus),
       downAims: () => this.downAims,
+      changedPeers: (aim) => this.directives?.builtInPeers?.[aim],
       onSettled: () => this.onSettled(),
       onFailure: (runner, error) => {
         if (this.runners.includes(runner)) this.reportFailure(runner.name, error);
