@@ -1,7 +1,8 @@
+import { randomInt } from 'node:crypto';
 import { defineAim, InputError } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
-import { Auditor, type MatchAudit } from '../../spg/anticheat/audit/auditor.js';
-import { describeDecision, type Policy } from '../../spg/anticheat/monitor/policy.js';
+import { Auditor, type AuditorOptions, type MatchAudit } from '../../spg/anticheat/audit/auditor.js';
+import { describeDecision } from '../../spg/anticheat/monitor/policy.js';
 import { openDetector } from '../../spg/anticheat/open-detector.js';
 import { type GameParams, loadGame } from '../../spg/game/loader/open-game.js';
 import type { GS, Verdict, Violations } from '../../spg/game/messages/wire.generated.js';
@@ -12,12 +13,12 @@ import type { BackendChoice } from '../../spg/twin/layers/backend.js';
 interface Shape {
   inputs: { GS: GS; Violations: Violations };
   outputs: { Verdict: Verdict; Audit: MatchAudit };
-  params: GameParams & { players: number; policy: Policy; backend: BackendChoice };
+  params: GameParams & AuditorOptions & { backend: BackendChoice };
 }
 
 export default defineAim<Shape>(async (aim) => {
   const { layout } = await loadGame(aim, GAMES);
-  const { policy, backend } = aim.params;
+  const { players, policy, backend, auditBudget } = aim.params;
   const model = aim.access.open('model');
   const detector = await (model && openDetector(model, { layout, backend }))?.catch((error: unknown) => {
     // The model may be meant for a swapped twin. If it is meant for the built-in one, that twin reports what is wrong.
@@ -32,10 +33,19 @@ export default defineAim<Shape>(async (aim) => {
     );
 
   if (detector) {
-    const warmUpAuditor = new Auditor(layout, detector, { players: WARM_UP_PLAYERS, policy });
+    const warmUpAuditor = new Auditor(layout, detector, { ...aim.params, players: WARM_UP_PLAYERS });
     warmUp(aim.clock, (tick) => warmUpAuditor.addState(warmUpState(layout, tick)));
   }
-  let auditor = new Auditor(layout, detector, aim.params);
+  if (detector && players > auditBudget)
+    aim.log.info(
+      `the model judges ${auditBudget} of the ${players} players at a time, which is ${Number(((100 * auditBudget) / players).toFixed(1))}% of the play. Raise auditBudget to judge more`,
+    );
+  // Players may know the match's seed, and must not know when their turns come. Nobody can join a stepped match.
+  const options = {
+    ...aim.params,
+    seed: aim.clock.mode === 'stepped' ? aim.params.seed : randomInt(2 ** 32),
+  };
+  let auditor = new Auditor(layout, detector, options);
   const publish = (verdicts: Verdict[]): void => {
     const notice = auditor.staleness.takeNotice();
     if (notice) aim.log.warn(notice);
@@ -57,7 +67,7 @@ export default defineAim<Shape>(async (aim) => {
     ...ownSnapshot(
       'auditor 1',
       () => auditor.snapshot(),
-      (saved) => (auditor = new Auditor(layout, detector, aim.params, saved)),
+      (saved) => (auditor = new Auditor(layout, detector, options, saved)),
     ),
   };
 });

@@ -117,6 +117,8 @@ describe('with a model of honest bots', () => {
       later.add(`${origins[0]} ${columns.find(({ name }) => name === 'fire').values[0]}`);
     }
     expect([...later]).toEqual([`${Origin.corrected} 0`]);
-    expect((await audit(record, model)).players).toEqual(Audit.players);
+    const { players } = await audit(record, model);
+    expect(players.map((player) => ({ ...player, share: 1 }))).toEqual(Audit.players);
+    expect(Audit.share).toEqual({ planned: 1, judged: 1 });
   });
 });

@@ -2,7 +2,7 @@
 import fc from 'fast-check';
 import { BurstBuffer } from '../../aif/communication/bus/burst-buffer.js';
 import { alignInPlace } from '../../aif/communication/codec/bytes.js';
-import { enableNeighbourIndex } from '../../spg/twin/history/neighbour-index.js';
+import { setNeighbourIndexes, SweepIndex } from '../../spg/twin/history/neighbour-index.js';
 import { nearestOthers } from '../../spg/twin/history/neighbours.js';
 import { SEEDED } from '../support/files.js';
 
@@ -19,7 +19,7 @@ test('the neighbours in a crowd are those of a full search, with ties, absent pl
         return { player: String(at), length: 1, ticks: Float64Array.of(tick), cells: Float32Array.of(x, y) };
       });
       const crowd = [...plain];
-      enableNeighbourIndex(crowd);
+      setNeighbourIndexes(crowd, (tick) => new SweepIndex(format, crowd, tick));
       const search = (match) =>
         match.map((track) =>
           nearestOthers(format, { track, row: 0, match }, count).map((near) => near.track.player),

@@ -55,7 +55,7 @@ export async function auditTrace(
   detector: Detector,
   { details, signal: abortSignal, onWarning, measure, staleness }: AuditMatchOptions,
 ): Promise<PlayerAudit[]> {
-  const frames = new FrameMonitor(detector.manifest.layout, detector, undefined, staleness);
+  const frames = new FrameMonitor(detector.manifest.layout, detector, { staleness });
   const totals = new AuditTotals(LIVE_MATCH, details ? detector : undefined);
   const assessBlocks = async (blocks: Block[], tick: number): Promise<void> => {
     const sums = await (measure?.(blocks) ?? detector.measure(blocks));

@@ -2,13 +2,16 @@ import type { Layout } from '../../game/layout.generated.js';
 import { FinalFrames } from '../../game/messages/final-frames.js';
 import type { Frame, GS, Verdict, Violations } from '../../game/messages/wire.generated.js';
 import type { Detector } from '../detector.js';
+import { shareOfSnapshotV1 } from '../migrations/monitor-snapshot-v1.js';
 import { FrameMonitor } from '../monitor/frame-monitor.js';
 import type { Assessment, MonitorSnapshot } from '../monitor/match-monitor.js';
 import { type Layer, LAYERS } from '../monitor/player-evidence.js';
 import { decide, type Policy } from '../monitor/policy.js';
+import { newScheduleState, type ScheduleState } from '../monitor/turn-schedule.js';
 import { RecentMatches } from '../staleness/recent-matches.js';
 import type { StaleSignal } from '../staleness/stale-signals.js';
 import { AuditTotals, LIVE_MATCH } from './audit-totals.js';
+import { type AuditShare, JudgedShare, type ShareCounts } from './judged-share.js';
 import type { PlayerAudit } from './result.js';
 
 /** The `Audit` output of spg-online, which is sent when the match ends. */
@@ -17,6 +20,8 @@ export interface MatchAudit {
   policy: Policy;
   /** The layers that were in use: `rules`, and with a model also `twin` or `labels`. */
   layers: Layer[];
+  /** How much of the play the model judged. The rules apply to all of it. */
+  share: AuditShare;
   /** Every player, with the most suspect first. */
   players: PlayerAudit[];
   /** How many rows of input the gateway refused or clamped, by rule. */
@@ -29,6 +34,18 @@ export interface AuditorSnapshot {
   /** The match monitor's state. Stored snapshots fix this key's name. */
   watch: MonitorSnapshot;
   entries: AuditTotals['entries'];
+  /** The first release judged all play, and its snapshots lack these two. */
+  schedule?: ScheduleState<string>;
+  share?: ShareCounts;
+}
+
+export interface AuditorOptions {
+  players: number;
+  policy: Policy;
+  /** How many players the detector judges at a time. */
+  auditBudget: number;
+  /** It decides the order of the turns, so players must not know it. */
+  seed: number;
 }
 
 /**
@@ -40,19 +57,31 @@ export class Auditor {
   private readonly finalFrames = new FinalFrames();
   private readonly frameMonitor: FrameMonitor;
   private readonly totals: AuditTotals;
+  private readonly schedule: ScheduleState<string>;
+  private readonly share: JudgedShare;
 
   constructor(
     layout: Layout,
     private readonly detector: Detector | undefined,
-    private readonly options: { players: number; policy: Policy },
+    private readonly options: AuditorOptions,
     saved?: AuditorSnapshot,
   ) {
-    this.frameMonitor = new FrameMonitor(layout, detector, saved?.watch, this.staleness);
+    const { players, auditBudget, seed } = options;
     this.totals = new AuditTotals(LIVE_MATCH, undefined, saved?.entries);
-    for (let player = 0; player < options.players; player++) this.totals.entryOf(String(player), 0);
+    for (let player = 0; player < players; player++) this.totals.entryOf(String(player), 0);
+    this.schedule = saved?.schedule ?? newScheduleState(seed);
+    const counts = saved && (saved.share ?? shareOfSnapshotV1(saved.watch, players));
+    this.share = new JudgedShare(players, detector ? auditBudget : 0, counts);
+    this.frameMonitor = new FrameMonitor(layout, detector, {
+      players,
+      saved: saved?.watch,
+      staleness: this.staleness,
+      budget: { atATime: auditBudget, schedule: this.schedule, isSettled: (player) => this.isKicked(player) },
+    });
   }
 
   addState(state: GS): Verdict[] {
+    this.share.advanceTo(state.frame.tick);
     return this.addFrames(this.finalFrames.add(state));
   }
 
@@ -66,7 +95,10 @@ export class Auditor {
   }
 
   audit(): MatchAudit {
-    const players = this.totals.players(this.frameMonitor.monitor).sort((a, b) => b.score - a.score);
+    const players = this.totals
+      .players(this.frameMonitor.monitor)
+      .map((entry) => ({ ...entry, share: this.share.ofPlayer(entry.player) }))
+      .sort((a, b) => b.score - a.score);
     const violations = new Map<string, number>();
     for (const [rule, rows] of players.flatMap((player) => Object.entries(player.violations)))
       violations.set(rule, (violations.get(rule) ?? 0) + rows);
@@ -74,6 +106,7 @@ export class Auditor {
     return {
       policy: this.options.policy,
       layers,
+      share: this.share.ofMatch(),
       players,
       violations: Object.fromEntries(violations),
       stale: this.staleness.signals,
@@ -81,7 +114,16 @@ export class Auditor {
   }
 
   snapshot(): AuditorSnapshot {
-    return { watch: this.frameMonitor.monitor.snapshot(), entries: this.totals.entries };
+    return {
+      watch: this.frameMonitor.monitor.snapshot(),
+      entries: this.totals.entries,
+      schedule: this.schedule,
+      share: this.share.counts,
+    };
+  }
+
+  private isKicked(player: string): boolean {
+    return this.options.policy === 'kick' && this.totals.entries.get(player)?.flagged === true;
   }
 
   private addFrames(frames: Frame[]): Verdict[] {
@@ -93,8 +135,9 @@ export class Auditor {
     const { policy } = this.options;
     const verdicts: Verdict[] = [];
     for (const assessment of assessments) {
-      const wasKicked = policy === 'kick' && this.totals.entries.get(assessment.player)?.flagged;
+      const wasKicked = this.isKicked(assessment.player);
       this.totals.add(assessment);
+      if (assessment.block) this.share.addBlock(assessment.block);
       const decision = wasKicked ? undefined : decide(assessment, policy);
       if (decision) verdicts.push({ player: Number(assessment.player), ...decision });
     }

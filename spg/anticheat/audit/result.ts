@@ -100,6 +100,8 @@ export interface PlayerAudit {
   lastTick: number;
   /** How much of their play counted as evidence. A low score on little play says little. */
   seconds: number;
+  /** The share of their ticks that the model judged. Only a live match gives it, since `aif audit` judges all. */
+  share?: number;
   /** How many rows of their input the gateway refused or clamped, by rule. */
   violations: Record<string, number>;
   /** Each period in which the player was flagged. */

@@ -1,27 +1,39 @@
 import type { Layout } from '../../game/layout.generated.js';
-import { column, matchRows, Origin } from '../../game/messages/frame.js';
 import type { Frame, Violations } from '../../game/messages/wire.generated.js';
-import { MatchTracks } from '../../twin/history/match-tracks.js';
-import { enableNeighbourIndex } from '../../twin/history/neighbour-index.js';
+import { FrameTracks } from '../../twin/history/frame-tracks.js';
 import type { Detector } from '../detector.js';
 import type { Block } from '../evidence-filter.js';
 import type { Staleness } from '../staleness/recent-matches.js';
 import { type Assessment, MatchMonitor, type MonitorSnapshot, SPREAD_SECONDS } from './match-monitor.js';
+import { type AuditBudget, MatchTurns } from './match-turns.js';
+
+export interface FrameMonitorOptions {
+  /** How many players the match has, if that is known before its first frame. */
+  players?: number;
+  saved?: MonitorSnapshot;
+  staleness?: Staleness;
+  /** With none, or if all `players` fit in it, all play is judged. */
+  budget?: AuditBudget;
+}
 
 /** Feeds the frames of an spg-online match to a `MatchMonitor`, as the match is played or from its trace. */
 export class FrameMonitor {
   readonly monitor: MatchMonitor;
   /** The players' recent rows. With no detector, none are stored. */
-  private readonly history: MatchTracks | undefined;
+  private readonly history: FrameTracks | undefined;
+  private readonly turns: MatchTurns | undefined;
 
   constructor(
     private readonly layout: Layout,
     private readonly detector: Detector | undefined,
-    saved?: MonitorSnapshot,
-    staleness?: Staleness,
+    { players = 0, saved, staleness, budget }: FrameMonitorOptions,
   ) {
-    this.monitor = new MatchMonitor(layout.tickRate, detector, saved, staleness);
-    this.history = detector && new MatchTracks(detector.filter.format);
+    const takesTurns = budget !== undefined && players > budget.atATime;
+    const isVoter = (player: string): boolean => !takesTurns || budget.schedule.panel.includes(player);
+    this.monitor = new MatchMonitor(layout.tickRate, detector, saved, staleness, isVoter);
+    if (!detector) return;
+    this.history = new FrameTracks(detector.filter.format, players);
+    if (takesTurns) this.turns = new MatchTurns(detector, this.history, this.monitor, budget);
   }
 
   /** Adds a frame that no rollback will change. The assessments' blocks are valid until the next call. */
@@ -49,35 +61,18 @@ export class FrameMonitor {
   storeFrame(frame: Frame): Block[] {
     const { history } = this;
     if (!history) return [];
-    this.addRows(history, frame);
+    history.add(frame);
+    if (this.turns) return this.turns.dueBlocks(frame.tick);
     const blocksPerTick = Math.ceil(frame.inputs.ids.length / (SPREAD_SECONDS * this.layout.tickRate));
     return this.monitor.dueBlocks(history.tracks, frame.tick, blocksPerTick);
   }
 
   /** The blocks that are left at the match's end. */
   remainingBlocks(): Block[] {
-    return this.monitor.dueBlocks(this.history?.tracks ?? [], Infinity);
+    return this.turns?.remainingBlocks() ?? this.monitor.dueBlocks(this.history?.tracks ?? [], Infinity);
   }
 
   private assessBlocks(blocks: Block[], tick: number): Assessment[] {
     return this.monitor.addBlocks(blocks, this.detector?.measure(blocks) ?? [], tick);
-  }
-
-  /** Where the server substituted a player's input, the row gets empty input cells and is marked as corrected. */
-  private addRows(history: MatchTracks, { tick, inputs, actors }: Frame): void {
-    const { columns } = this.detector!.filter.format;
-    const sources = columns.map(({ name, input }) => column(input ? inputs : actors, name));
-    history.forget(tick);
-    enableNeighbourIndex(history.tracks);
-    const actorRows = matchRows(inputs.ids, actors.ids);
-    const cells = new Array<number | undefined>(columns.length);
-    for (let row = 0; row < actorRows.length; row++) {
-      const hasRealInput = inputs.origins[row] === Origin.real;
-      for (const { input, at } of columns) {
-        if (input) cells[at] = hasRealInput ? sources[at]![row] : undefined;
-        else cells[at] = sources[at]![actorRows[row]!];
-      }
-      history.add(String(inputs.ids[row]), tick, cells, !hasRealInput);
-    }
   }
 }

@@ -223,6 +223,9 @@ export type Streams = {
 export interface Audit {
   policy: string;
   layers: string[];
+  share?: {
+    [k: string]: unknown;
+  };
   players: {
     [k: string]: unknown;
   }[];

@@ -1,7 +1,7 @@
 import type { Cell } from '../../game/columns.js';
 import type { Layout } from '../../game/layout.generated.js';
-import { meansEmpty } from '../../recordings/csv/parse-number.js';
-import { categoryText, type RecordedMatch } from '../../recordings/recording.js';
+import type { RecordedMatch } from '../../recordings/recording.js';
+import { CategoryCodes } from './category-codes.js';
 import type { RowFormat } from './row-format.js';
 import { RunCounter } from './row-runs.js';
 import {
@@ -15,25 +15,16 @@ import {
   wasEmpty,
 } from './track.js';
 
-/** The limit for one column of one match. Any further new category counts as an empty cell. */
-const MAX_CATEGORIES = 65_536;
-const MAX_CACHED_CODES = 1024;
 /**
  * Tracks that begin together grow and are trimmed at this many different ticks, so that no one tick copies them all.
  */
 const STAGGER = 32;
 
-/**
- * A match's history, with one track for each player. A category is stored as its index in the vocabulary. One that
- * training never saw gets an index past the vocabulary's end.
- */
+/** A match's history, with one track for each player. */
 export class MatchTracks {
   tracks: Track[] = [];
   private readonly byPlayer = new Map<string, Track>();
-  private readonly categories: string[][];
-  private readonly unseen: Map<string, number>[];
-  /** For each column, a cache of the codes of categories as they were given. */
-  private readonly givenCodes: Map<Cell, number>[];
+  private readonly codes: CategoryCodes;
   private readonly values: Float64Array;
   private readonly runCounter: RunCounter;
   /** For each stored column, its index in the rows that are added. */
@@ -46,12 +37,9 @@ export class MatchTracks {
     private readonly format: RowFormat,
     rowLayout: Layout = format.layout,
   ) {
-    const { vocabularies } = format.profile;
     const names = [...Object.keys(rowLayout.inputs), ...Object.keys(rowLayout.state)];
     this.sources = format.columns.map(({ name }) => names.indexOf(name));
-    this.categories = vocabularies.map((texts) => [...texts]);
-    this.unseen = vocabularies.map(() => new Map<string, number>());
-    this.givenCodes = vocabularies.map(() => new Map<Cell, number>());
+    this.codes = new CategoryCodes(format);
     this.values = new Float64Array(format.columns.length);
     this.runCounter = new RunCounter(format);
   }
@@ -104,7 +92,9 @@ export class MatchTracks {
    */
   addAll({ players, categories }: RecordedMatch, Memory?: new (bytes: number) => ArrayBufferLike): this {
     const { format, values, sources } = this;
-    const codes = sources.map((source, column) => categories[source]!.map((text) => this.code(column, text)));
+    const codes = sources.map((source, column) =>
+      categories[source]!.map((text) => this.codes.ofText(column, text)),
+    );
     for (const { player, ticks, columns, corrected } of players) {
       const track = this.addTrack(player, ticks.length, Memory);
       for (let row = 0; row < ticks.length; row++) {
@@ -125,7 +115,6 @@ export class MatchTracks {
     const oldest = tick - maxAhead - lookBack;
     // A silent player's rows stay a little longer, since another player's scene may still include them.
     const isExpired = ({ ticks, length }: Track): boolean => ticks[length - 1]! < oldest;
-    // The array is replaced only when it must be, because the neighbour index is cached by its identity.
     if (this.tracks.some(isExpired)) {
       for (const { player } of this.tracks.filter(isExpired)) this.byPlayer.delete(player);
       this.tracks = this.tracks.filter((track) => !isExpired(track));
@@ -139,7 +128,7 @@ export class MatchTracks {
   }
 
   private addTrack(player: string, capacity: number, Memory?: new (bytes: number) => ArrayBufferLike): Track {
-    const track = newTrack({ player, categories: this.categories }, this.format, capacity, Memory);
+    const track = newTrack({ player, categories: this.codes.texts }, this.format, capacity, Memory);
     this.tracks.push(track);
     this.byPlayer.set(track.player, track);
     return track;
@@ -151,30 +140,9 @@ export class MatchTracks {
     for (let column = 0; column < columns.length; column++) {
       const cell = cells[this.sources[column]!];
       const isCoded = cell !== undefined && columns[column]!.kind === 'category';
-      const value = isCoded ? this.codeOfCell(column, cell) : Number(cell);
+      const value = isCoded ? this.codes.ofCell(column, cell) : Number(cell);
       this.values[column] = Number.isFinite(Math.fround(value)) ? value : NaN;
     }
     return this.values;
-  }
-
-  /** Normalising a value to text is slow, so codes are cached. */
-  private codeOfCell(column: number, cell: NonNullable<Cell>): number {
-    const cache = this.givenCodes[column]!;
-    let code = cache.get(cell);
-    if (code === undefined) {
-      code = this.code(column, categoryText(cell));
-      if (cache.size < MAX_CACHED_CODES) cache.set(cell, code);
-    }
-    return code;
-  }
-
-  private code(column: number, text: string): number {
-    const unseen = this.unseen[column]!;
-    const texts = this.categories[column]!;
-    const code = unseen.get(text) ?? this.format.codeOf(column, text);
-    if (!Number.isNaN(code)) return code;
-    if (meansEmpty(text) || texts.length >= MAX_CATEGORIES) return NaN;
-    unseen.set(text, texts.length);
-    return texts.push(text) - 1;
   }
 }

@@ -12,10 +12,15 @@ import { recentRowAt, type Track } from './track.js';
 
 /** With fewer players, looking at all of them is as fast. */
 export const MIN_INDEXED_PLAYERS = 16;
-const MAX_CACHED_TICKS = 128;
+
+/** The players of a match at one tick. */
+export interface NeighbourIndex {
+  /** Offers by squared distance every player who may be among the nearest to a point. */
+  search(point: number[], except: Track, nearest: KNearest<Track>): void;
+}
 
 /** The players whose position is known at one tick, sorted along the first axis. */
-export class SweepIndex {
+export class SweepIndex implements NeighbourIndex {
   private readonly tracks: Track[];
   private readonly firstAxis: Float64Array;
   /** Every axis of the first player, then of the second, and so on. */
@@ -58,24 +63,64 @@ export class SweepIndex {
   }
 }
 
-const indexesByMatch = new WeakMap<readonly Track[], Map<number, SweepIndex>>();
+/**
+ * The players' positions at one tick, side by side and unsorted. A search reads them all, but they cost almost nothing
+ * to list, so this is the faster index unless most of the players are searched from.
+ */
+export class PositionList implements NeighbourIndex {
+  tick = NaN;
+  size = 0;
+  private readonly tracks: Track[] = [];
+  /** The first axis of every player, then the second, and so on. A frame's positions fit in 32 bits. */
+  private readonly positions: Float32Array;
 
-/** The caller promises to add the match's rows a whole tick at a time, so that a tick's index never goes stale. */
-export function enableNeighbourIndex(match: readonly Track[]): void {
-  if (!indexesByMatch.has(match)) indexesByMatch.set(match, new Map());
+  constructor(
+    private readonly format: RowFormat,
+    readonly capacity: number,
+  ) {
+    this.positions = new Float32Array(capacity * format.axes.length);
+  }
+
+  clear(tick: number): this {
+    this.tick = tick;
+    this.size = 0;
+    return this;
+  }
+
+  /** Adds a player at their latest row. */
+  addLatest(track: Track): void {
+    const { axes, width } = this.format;
+    const rowStart = (track.length - 1) * width;
+    for (let axis = 0; axis < axes.length; axis++)
+      this.positions[axis * this.capacity + this.size] = track.cells[rowStart + axes[axis]!]!;
+    this.tracks[this.size++] = track;
+  }
+
+  search(point: number[], except: Track, nearest: KNearest<Track>): void {
+    const { tracks, positions, size, capacity } = this;
+    const first = point[0]!;
+    let { maxDistance } = nearest;
+    for (let at = 0; at < size; at++) {
+      let squared = (positions[at]! - first) ** 2;
+      if (!(squared <= maxDistance)) continue;
+      for (let axis = 1; axis < point.length; axis++)
+        squared += (positions[axis * capacity + at]! - point[axis]!) ** 2;
+      if (!(squared <= maxDistance) || tracks[at] === except) continue;
+      nearest.offer(tracks[at]!, squared);
+      maxDistance = nearest.maxDistance;
+    }
+  }
 }
 
-/** The match's index at a tick, which is built at first use. Undefined if the match has none enabled, or needs none. */
-export function neighbourIndexAt(
-  format: RowFormat,
-  match: readonly Track[],
-  tick: number,
-): SweepIndex | undefined {
-  if (match.length < MIN_INDEXED_PLAYERS || format.axes.length === 0) return undefined;
-  const byTick = indexesByMatch.get(match);
-  if (byTick && !byTick.has(tick)) {
-    if (byTick.size >= MAX_CACHED_TICKS) byTick.delete(byTick.keys().next().value!);
-    byTick.set(tick, new SweepIndex(format, match, tick));
-  }
-  return byTick?.get(tick);
+type IndexAt = (tick: number) => NeighbourIndex | undefined;
+
+const indexesByMatch = new WeakMap<readonly Track[], IndexAt>();
+
+/** Makes every search in a match use the index that `indexAt` gives for its tick. */
+export function setNeighbourIndexes(match: readonly Track[], indexAt: IndexAt): void {
+  indexesByMatch.set(match, indexAt);
+}
+
+export function neighbourIndexAt(match: readonly Track[], tick: number): NeighbourIndex | undefined {
+  return indexesByMatch.get(match)?.(tick);
 }

@@ -1,5 +1,5 @@
 import { KNearest } from '../../../netcode/k-nearest.js';
-import { MIN_INDEXED_PLAYERS, neighbourIndexAt, SweepIndex } from './neighbour-index.js';
+import { MIN_INDEXED_PLAYERS, type NeighbourIndex, neighbourIndexAt, SweepIndex } from './neighbour-index.js';
 import type { RowFormat } from './row-format.js';
 import { cellOf, recentRowAt, type SamplePoint, type Track } from './track.js';
 
@@ -20,7 +20,7 @@ export function nearestOthers(
   format: RowFormat,
   samplePoint: SamplePoint,
   count: number,
-  index = neighbourIndexAt(format, samplePoint.match, tickOf(samplePoint)),
+  index = neighbourIndexAt(samplePoint.match, tickOf(samplePoint)),
 ): SamplePoint[] {
   const { axes, width } = format;
   const { track: own, match } = samplePoint;
@@ -47,7 +47,7 @@ export function nearestOtherOfEach(
   format: RowFormat,
   samplePoints: SamplePoint[],
 ): (SamplePoint | undefined)[] {
-  const groups = new Map<readonly Track[], Map<number, { size: number; index?: SweepIndex }>>();
+  const groups = new Map<readonly Track[], Map<number, { size: number; index?: NeighbourIndex }>>();
   const groupOf = samplePoints.map((samplePoint) => {
     const { match } = samplePoint;
     if (match.length < MIN_INDEXED_PLAYERS || format.axes.length === 0) return undefined;
@@ -62,7 +62,7 @@ export function nearestOtherOfEach(
     const tick = tickOf(samplePoint);
     const group = groupOf[at];
     if (group && group.size >= MIN_SEARCHES_FOR_INDEX)
-      group.index ??= neighbourIndexAt(format, match, tick) ?? new SweepIndex(format, match, tick);
+      group.index ??= neighbourIndexAt(match, tick) ?? new SweepIndex(format, match, tick);
     return nearestOthers(format, samplePoint, 1, group?.index)[0];
   });
 }
