@@ -17,7 +17,7 @@ export interface SavedInputs {
  * A ring buffer of every player's real inputs around the current tick. The first input for a tick wins over repeats.
  */
 export class InputBuffer {
-  /** The length of each player's ring, which is a power of two. */
+  /** How many ticks the ring holds, which is a power of two. */
   private readonly slots: number;
   private readonly ticks: Float64Array;
   /** The current tick when each input came. */
@@ -54,7 +54,7 @@ export class InputBuffer {
   }
 
   has(player: number, tick: number): boolean {
-    return this.ticks[this.slot(player, tick)] === tick;
+    return this.isPlayer(player) && this.ticks[this.slot(player, tick)] === tick;
   }
 
   /** One value of a stored input. Check with `has` first. */
@@ -64,6 +64,7 @@ export class InputBuffer {
 
   /** How many ticks before `tick` the player's newest input lies, or undefined if that is over `maxAge`. */
   ageAt(player: number, tick: number, maxAge: number): number | undefined {
+    if (!this.isPlayer(player)) return undefined;
     let minAge = Infinity;
     for (let back = 0; back <= maxAge && back < Math.min(minAge, this.slots); back++) {
       const age = tick - this.ticks[this.slot(player, tick - back)]!;
@@ -74,24 +75,29 @@ export class InputBuffer {
 
   /** A copy of the inputs for `fromTick` and later. */
   snapshot(fromTick: number): SavedInputs {
-    const { ticks, width } = this;
-    const savedSlots: number[] = [];
-    const span = Math.min(this.slots, this.newestTick - fromTick + 1);
-    for (let player = 0; player < this.players; player++) {
-      for (let tick = this.newestTick - span + 1; tick <= this.newestTick; tick++)
-        if (ticks[this.slot(player, tick)]! >= fromTick) savedSlots.push(this.slot(player, tick));
-    }
+    const { ticks, values, width, players, newestTick } = this;
+    const firstTick = Math.max(fromTick, newestTick - this.slots + 1);
+    const maxRows = Math.max(0, Math.floor(newestTick - firstTick) + 1) * players;
     const saved = {
-      players: new Uint32Array(savedSlots.length),
-      ticks: new Float64Array(savedSlots.length),
-      values: new Float32Array(savedSlots.length * width),
+      players: new Uint32Array(maxRows),
+      ticks: new Float64Array(maxRows),
+      values: new Float32Array(maxRows * width),
     };
-    savedSlots.forEach((slot, row) => {
-      saved.players[row] = Math.floor(slot / this.slots);
-      saved.ticks[row] = ticks[slot]!;
-      for (let at = 0; at < width; at++) saved.values[row * width + at] = this.values[slot * width + at]!;
-    });
-    return saved;
+    let rows = 0;
+    for (let tick = Math.ceil(firstTick); tick <= newestTick; tick++) {
+      for (let player = 0, slot = this.slot(0, tick); player < players; player++, slot++) {
+        if (!(ticks[slot]! >= fromTick)) continue;
+        saved.players[rows] = player;
+        saved.ticks[rows] = ticks[slot]!;
+        for (let at = 0; at < width; at++) saved.values[rows * width + at] = values[slot * width + at]!;
+        rows++;
+      }
+    }
+    return {
+      players: saved.players.subarray(0, rows),
+      ticks: saved.ticks.subarray(0, rows),
+      values: saved.values.subarray(0, rows * width),
+    };
   }
 
   restore({ players, ticks, values }: SavedInputs): void {
@@ -102,16 +108,20 @@ export class InputBuffer {
     });
   }
 
+  private isPlayer(player: number): boolean {
+    return Number.isInteger(player) && player >= 0 && player < this.players;
+  }
+
   private isValid(player: number, tick: number, values: ArrayLike<number>): boolean {
-    if (!Number.isInteger(player) || player < 0 || player >= this.players) return false;
+    if (!this.isPlayer(player)) return false;
     if (!Number.isSafeInteger(tick) || tick < 0 || values.length !== this.width) return false;
     for (let at = 0; at < values.length; at++) if (!Number.isFinite(Math.fround(values[at]!))) return false;
     return true;
   }
 
   private store(player: number, tick: number, values: ArrayLike<number>, arrivalTick: number): boolean {
-    if (this.has(player, tick)) return false;
     const slot = this.slot(player, tick);
+    if (this.ticks[slot] === tick) return false;
     this.ticks[slot] = tick;
     this.arrivalTicks[slot] = arrivalTick;
     this.newestTick = Math.max(this.newestTick, tick);
@@ -129,7 +139,8 @@ export class InputBuffer {
     }
   }
 
+  /** The inputs of one tick lie together, since they are written and read together. */
   private slot(player: number, tick: number): number {
-    return player * this.slots + (tick & (this.slots - 1));
+    return (tick & (this.slots - 1)) * this.players + player;
   }
 }

@@ -3,18 +3,19 @@ import { GAMES } from '../../games/index.js';
 import { type CheatParams, ClientCheat } from '../../spg/anticheat/simulated-cheats/clients.js';
 import { SimulatedClients } from '../../spg/evaluation/bots/clients.js';
 import { openLinks } from '../../spg/evaluation/bots/links.js';
+import { migrateClientsState } from '../../spg/evaluation/bots/migrations/clients-v1.js';
 import { recordedPlayers } from '../../spg/evaluation/bots/recorded-players.js';
 import { Bindings } from '../../spg/game/controllers/bindings.js';
 import { initialFrame } from '../../spg/game/game.js';
 import { type MatchParams, openGame } from '../../spg/game/loader/open-game.js';
-import type { CD, Frame, GS, Truth } from '../../spg/game/messages/wire.generated.js';
+import type { CD, GS, Truth } from '../../spg/game/messages/wire.generated.js';
 import { ownSnapshot } from '../../spg/game/own-snapshot.js';
 import { MAX_LEAD_TICKS, tickMs } from '../../spg/game/timeline.js';
 import { warmUp } from '../../spg/game/warm-up.js';
 import { warmUpMatch } from '../../spg/server/gse/warm-up.js';
 
 interface Shape {
-  inputs: { GS: Frame; FromGSE: GS };
+  inputs: { FromGSE: GS };
   outputs: { CD: CD; Truth: Truth };
   params: MatchParams & CheatParams & { ticks: number; network: string; redundancy: number };
 }
@@ -22,10 +23,10 @@ interface Shape {
 export default defineAim<Shape>(async (aim) => {
   const { players, seed, ticks, redundancy, network } = aim.params;
   const { layout, controls, game } = await openGame(aim, GAMES);
-  warmUp(aim.clock, warmUpMatch(layout, game, players));
   const makeLink = await openLinks(aim.access.open('network') ?? network, seed);
   const recording = aim.access.open('inputs');
   const recorded = recording && (await recordedPlayers(recording, layout, players, seed));
+  if (!recorded) warmUp(aim.clock, warmUpMatch(layout, game, players));
   const cheat = new ClientCheat(layout, aim.params);
   const options = { layout, players, makeLink, redundancy, ticks, sending: cheat.sending.bind(cheat) };
   const bindings = new Bindings({ layout, controls });
@@ -33,8 +34,6 @@ export default defineAim<Shape>(async (aim) => {
   // The newest frame that the bots have seen.
   let seen = initialFrame(layout, game, players);
   const repeatable = recorded ?? game.bots(seen);
-  aim.on('GS', (frame) => void (seen = frame));
-  // The offline workflow has no gateway, so frames come straight from the GSE.
   aim.on('FromGSE', ({ frame }) => void (seen = frame));
 
   return {
@@ -49,7 +48,7 @@ export default defineAim<Shape>(async (aim) => {
         for (let tick = clients.state.tick; tick <= index - MAX_LEAD_TICKS; tick++) {
           const { arrived, truth } = clients.step(source);
           if (tick <= sentTick) continue;
-          if (arrived.length > 0) aim.send('CD', { blocks: [bindings.write(arrived)] });
+          if (arrived.ticks.length > 0) aim.send('CD', { blocks: [bindings.write(arrived)] });
           if (truth) aim.send('Truth', truth);
         }
       };
@@ -61,7 +60,7 @@ export default defineAim<Shape>(async (aim) => {
       'clients 1',
       () => ({ state: clients.state, seen }),
       (saved) => {
-        clients = new SimulatedClients(options, saved.state);
+        clients = new SimulatedClients(options, migrateClientsState(saved.state));
         seen = saved.seen;
       },
     ),

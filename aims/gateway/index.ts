@@ -3,7 +3,7 @@ import { GAMES } from '../../games/index.js';
 import { InputValidator } from '../../spg/anticheat/rules/input-validator.js';
 import { tableForGame } from '../../spg/game/controllers/plays-as.js';
 import { readControllerTable } from '../../spg/game/controllers/table.js';
-import { withoutRows } from '../../spg/game/controllers/validate-block.js';
+import { filterRows } from '../../spg/game/controllers/validate-block.js';
 import { type MatchParams, openGame } from '../../spg/game/loader/open-game.js';
 import type * as Wire from '../../spg/game/messages/wire.generated.js';
 import { ownSnapshot } from '../../spg/game/own-snapshot.js';
@@ -16,7 +16,6 @@ interface Shape {
   inputs: { FromClients: Wire.CD; GS: Wire.GS; Verdict: Wire.Verdict; Video: Wire.Video };
   outputs: {
     CD: Wire.CD;
-    ToClients: Wire.Frame;
     Refusals: Wire.Refusals;
     Violations: Wire.Violations;
     People: Wire.People;
@@ -72,17 +71,18 @@ export default defineAim<Shape>(async (aim) => {
   const playerGateway = people > 0 ? await openPlayerGateway() : undefined;
 
   // A simulated client goes on sending for a player whom a person has taken over, so those rows are dropped.
-  const withoutPeople = (block: Wire.ControllerBlock): Wire.ControllerBlock => {
-    const { sessions } = playerGateway!;
-    const rows = [...block.playerIDs.keys()].filter((row) => sessions.isHeld(block.playerIDs[row]!));
-    return rows.length > 0 ? withoutRows(block, new Set(rows)) : block;
-  };
-  aim.on('FromClients', ({ blocks }) =>
-    forwardValidInput(playerGateway ? blocks.map(withoutPeople) : blocks),
-  );
+  const withoutPeople = (block: Wire.ControllerBlock): Wire.ControllerBlock =>
+    filterRows(block, (row) => !playerGateway!.sessions.isHeld(block.playerIDs[row]!));
+  let startedMs = 0;
+  aim.on('FromClients', ({ blocks }, { timeMs }) => {
+    // An earlier instance may have refused a row of this message as too early, and then the runtime drops this
+    // instance's answer as a repeat. Only a later copy of that row can still reach the GSE.
+    if (timeMs < startedMs) validator.passRepeatsInReach(arrivingTick(layout, aim.clock.nowMs()));
+    forwardValidInput(playerGateway ? blocks.map(withoutPeople) : blocks);
+  });
   aim.on('GS', (state) => {
+    validator.notePublished(state.frame);
     playerGateway?.sessions.publish(state);
-    aim.send('ToClients', state.frame);
     if (state.frame.tick >= aim.params.ticks - 1) playerGateway?.sessions.close('The match is over.');
   });
   aim.on('Video', ({ player, ...video }) =>
@@ -101,6 +101,7 @@ export default defineAim<Shape>(async (aim) => {
   });
   return {
     async start() {
+      startedMs = aim.clock.nowMs();
       if (isRestored) (await journal.read()).forEach(applyKick);
       await playerGateway?.start();
     },
@@ -110,8 +111,6 @@ export default defineAim<Shape>(async (aim) => {
     },
     // After a restart or a swap, pages reconnect by themselves to the same port. A person who joined in the second
     // before a crash is not in the snapshot, and may get another player.
-    // A crash also loses the GS in transit, so a stepped match keeps its hash only if a recording drives the
-    // players.
     ...ownSnapshot(
       'gateway 1',
       // The keys `gate` and `host` are stored, so they keep these names.

@@ -3,6 +3,7 @@ import { defineAim } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
 import { SimulatedClients } from '../../spg/evaluation/bots/clients.js';
 import { openLinks } from '../../spg/evaluation/bots/links.js';
+import { migrateClientsState } from '../../spg/evaluation/bots/migrations/clients-v1.js';
 import { recordedPlayers } from '../../spg/evaluation/bots/recorded-players.js';
 import { Bindings } from '../../spg/game/controllers/bindings.js';
 import { type MatchParams, openGame } from '../../spg/game/loader/open-game.js';
@@ -38,7 +39,7 @@ export default defineAim<Shape>(async (aim) => {
     const source = people ?? game.bots(view.frame());
     while (clients.state.tick <= index - MAX_LEAD_TICKS) {
       const { arrived } = clients.step(source);
-      if (arrived.length > 0) aim.send('CD', { blocks: [bindings.write(arrived)] });
+      if (arrived.ticks.length > 0) aim.send('CD', { blocks: [bindings.write(arrived)] });
     }
     if (clients.lastTruth) timer.cancel();
   };
@@ -47,6 +48,6 @@ export default defineAim<Shape>(async (aim) => {
   return ownSnapshot(
     'shard clients 1',
     () => clients.state,
-    (saved) => (clients = new SimulatedClients(options, saved)),
+    (saved) => (clients = new SimulatedClients(options, migrateClientsState(saved))),
   );
 });

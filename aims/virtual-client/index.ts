@@ -1,7 +1,7 @@
 import { defineAim, InputError } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
 import { type MatchParams, openGame } from '../../spg/game/loader/open-game.js';
-import type { Frame, People, Streams, Video } from '../../spg/game/messages/wire.generated.js';
+import type { GS, People, Streams, Video } from '../../spg/game/messages/wire.generated.js';
 import { ownSnapshot } from '../../spg/game/own-snapshot.js';
 import { viewOf } from '../../spg/game/picture.js';
 import { checkFfmpeg, HOW_TO_GET_FFMPEG } from '../../spg/server/video/find-ffmpeg.js';
@@ -9,7 +9,7 @@ import { Renderer } from '../../spg/server/video/renderer.js';
 import { type VideoFormat, Vp8Encoder } from '../../spg/server/video/vp8-encoder.js';
 
 interface Shape {
-  inputs: { GS: Frame; People: People };
+  inputs: { GS: GS; People: People };
   outputs: { Video: Video; Streams: Streams };
   params: MatchParams & VideoFormat & { botStreams: number };
 }
@@ -66,7 +66,7 @@ export default defineAim<Shape>(async (aim) => {
     const connected = people.filter(({ isConnected }) => isConnected).map(({ player }) => player);
     setViewers([...new Set([...streamedBots, ...connected])]);
   });
-  aim.on('GS', async (frame, { timeMs }) => {
+  aim.on('GS', async ({ frame }, { timeMs }) => {
     renderer.addFrame(frame);
     if (frame.tick % ticksPerFrame !== 0) return;
     for (const player of viewers) {

@@ -88,6 +88,49 @@ test("a flood is cut to what the token bucket allows, and the player's new input
   expect(passed.map(({ accepted }) => accepted.blocks[0].ticks[0])).toEqual(range(100));
 });
 
+describe('each input is passed on once', () => {
+  const passedTicks = (...args) => [...check(...args).accepted.blocks[0].ticks];
+
+  test('when it first comes, in whatever order, and a repeat is not refused', () => {
+    const validator = new InputValidator(table, 4);
+    expect(passedTicks(paddle([5, 6, 6]), validator)).toEqual([5, 6]);
+    expect(check(paddle([4, 5, 6, 7]), validator)).toMatchObject({
+      accepted: { blocks: [paddle([4, 7])] },
+      refusedRows: 0,
+      offences: [],
+    });
+  });
+
+  test('though it was refused before, as too early or as impossible', () => {
+    const validator = new InputValidator(table, 4);
+    check(paddle([128]), validator, 7);
+    check(paddle([8], { axis: () => 9 }), validator, 7);
+    expect(passedTicks(paddle([8, 128]), validator, 8)).toEqual([8, 128]);
+  });
+
+  test('for each controller, since the game may not bind the first', () => {
+    const validator = new InputValidator(table, 4);
+    check(block(1, [0], {}), validator);
+    expect(passedTicks(paddle([7]), validator)).toEqual([7]);
+  });
+
+  test('for each client that takes the player over', () => {
+    const validator = new InputValidator(table, 4);
+    check(paddle([7]), validator);
+    validator.forget(0);
+    expect(passedTicks(paddle([7], { axis: () => 1 }), validator)).toEqual([7]);
+  });
+
+  test('while the rules count every copy', () => {
+    const validator = new InputValidator(table, 4);
+    const { left, right } = DIGITAL_4_1;
+    const blocks = [block(1, [0], { [left]: [1], [right]: [1] }), block(2, [1], { 2: [-128 / 127] })];
+    const [first, second] = range(2).map(() => validator.check({ blocks }, 7));
+    expect(controllerDataRecords(second.accepted)).toEqual([]);
+    expect([second.offences.length, second.offences]).toEqual([2, first.offences]);
+  });
+});
+
 describe('input for another player', () => {
   test("counts against the sender, and does not affect the player's own input", () => {
     const validator = new InputValidator(table, 4);
@@ -181,7 +224,10 @@ test('whatever comes, each row is either refused or legal', () => {
   const row = fc.tuple(fc.nat(5), fc.nat(5), fc.integer({ min: -2, max: 200 }), value, value);
   const property = fc.property(fc.array(row, { maxLength: 12 }), (rows) => {
     const [players, clients, ticks, fire, axis] = range(5).map((at) => rows.map((each) => each[at]));
-    const { accepted, refusedRows } = check(block(2, players, { 1: fire, 2: axis }, { clients, ticks }));
+    const validator = new InputValidator(table, 4);
+    validator.passRepeatsInReach(7);
+    const data = block(2, players, { 1: fire, 2: axis }, { clients, ticks });
+    const { accepted, refusedRows } = check(data, validator);
     const [acceptedRows] = accepted.blocks;
     expect(acceptedRows.ticks.length + refusedRows).toBe(rows.length);
     acceptedRows.ticks.forEach((tick, at) => {

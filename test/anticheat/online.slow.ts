@@ -50,7 +50,7 @@ describe('with the rules alone', () => {
       },
       'index.mjs': `export default { sdkVersion: 1, setup(aim) {
         aim.on('FromClients', (data) => aim.send('CD', data));
-        aim.on('GS', ({ frame }) => aim.send('ToClients', frame));
+        aim.on('GS', () => {});
       } };`,
     });
     const { summary } = await playMatch({ ticks: 60 }, { swap: { Gateway } });

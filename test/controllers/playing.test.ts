@@ -4,7 +4,7 @@ import { InputValidator } from '../../spg/anticheat/rules/input-validator.js';
 import { Bindings } from '../../spg/game/controllers/bindings.js';
 import { tableForGame } from '../../spg/game/controllers/plays-as.js';
 import { GAMEPAD, MOTION, WHEEL } from '../../spg/game/controllers/standard.js';
-import { block, table as builtIn } from '../support/controller-data.js';
+import { block, inputsAt, table as builtIn } from '../support/controller-data.js';
 import { folderWith } from '../support/files.js';
 import { playMatch } from '../support/spg.js';
 import { FULL, importLines, line, tableIn } from './support.js';
@@ -56,7 +56,7 @@ test("a game's own bindings come first, and can pick values of a motion input", 
     [0.5, 1, 0],
     [-1, -0.5, 1],
   ];
-  const written = new Bindings(game).write(inputs.map((values, player) => ({ player, tick: 7, values })));
+  const written = new Bindings(game).write(inputsAt(7, inputs));
   expect(written).toMatchObject({
     inputs: [
       { inputID: MOTION.orientation, values: Float32Array.of(-0.5, 0, 0.5, 0, 0.25, 0, -1, 0) },

@@ -6,7 +6,7 @@ import { Bindings } from '../../spg/game/controllers/bindings.js';
 import { DIGITAL_4_1, GAMEPAD, MOTION, PADDLE, WHEEL } from '../../spg/game/controllers/standard.js';
 import { readControllerTable } from '../../spg/game/controllers/table.js';
 import { controllerDataRecords, gameStateRecord } from '../../spg/game/messages/records.js';
-import { ACCELEROMETER, block, table } from '../support/controller-data.js';
+import { ACCELEROMETER, block, inputsAt, table } from '../support/controller-data.js';
 import { folderWith } from '../support/files.js';
 import { ALONE, newMatch } from '../support/match.js';
 
@@ -36,9 +36,8 @@ test('a gamepad and the digital controller drive the same inputs', () => {
     [DIGITAL_4_1.fire]: [0, 1],
   });
   const rows = [];
-  bindings.read(
-    { blocks: [bindings.write([{ player: 0, tick: 3, values: [0.5, -1, 1] }]), digital] },
-    (player, tick, values) => rows.push([player, tick, ...values]),
+  bindings.read({ blocks: [bindings.write(inputsAt(3, [[0.5, -1, 1]])), digital] }, (player, tick, values) =>
+    rows.push([player, tick, ...values]),
   );
   expect(rows).toEqual([
     [0, 3, 0.5, -1, 1],

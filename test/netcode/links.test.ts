@@ -20,6 +20,13 @@ test('the input buffer keeps the first value for a tick, and nothing out of reac
   ]);
 });
 
+test("the input buffer gives a player who does not exist no other player's input", () => {
+  const buffer = new InputBuffer(2, 1);
+  for (const tick of [4, 5, 6]) for (const player of [0, 1]) buffer.put(player, tick, [1], 5);
+  for (const player of [-1, 2, 0.5])
+    expect([buffer.has(player, 5), buffer.ageAt(player, 9, 9)]).toEqual([false, undefined]);
+});
+
 test.each(['average', 'poor'])('the %s preset has its loss, its bursts and its jitter', (name) => {
   const { latencyMs, jitterMs, lossRatio, burstPackets } = LINK_PRESETS[name];
   const link = presetLink(LINK_PRESETS[name], createRandom(1));
@@ -65,7 +72,7 @@ test('a client runs ahead by its usual delay, and repeats its last inputs in eac
   while (clients.state.tick < 6) {
     const now = clients.state.tick;
     const { arrived, truth } = clients.step((_, tick) => [tick / 16, 0, 0]);
-    if (arrived.length > 0) arrivals[now] = arrived.map(({ tick }) => tick);
+    if (arrived.ticks.length > 0) arrivals[now] = [...arrived.ticks];
     expect(truth?.inputs.columns[0].values[0]).toBe(now < 0 ? undefined : now / 16);
   }
   expect(arrivals).toEqual({ 0: [0], 1: [0, 1], 2: [0, 1, 2], 3: [1, 2, 3], 5: [3, 4, 5] });

@@ -200,7 +200,7 @@ describeWithData('real data', () => {
 
   test('a recording with one axis, skipped ticks and another rate drives players', async () => {
     const source = await recordedPlayers(await openResource(join(DATA, 'kart/train')), layout, 2, 1);
-    const inputs = range(3000).map((tick) => source(1, tick));
+    const inputs = range(3000).map((tick) => [...source(1, tick)]);
     const distinctValues = (axis) => new Set(inputs.map((values) => values[axis])).size;
     expect(distinctValues(0)).toBeGreaterThan(1);
     expect(distinctValues(1)).toBe(1);

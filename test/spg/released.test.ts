@@ -1,7 +1,11 @@
 import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { deserialize } from 'node:v8';
 import { openResource, saveModel, validateWorkflow } from '../../aif/index.js';
-import { packagePath } from '../../aif/platform/paths.js';
+import { packagePath, readPackageJson } from '../../aif/platform/paths.js';
+import { SimulatedClients } from '../../spg/evaluation/bots/clients.js';
+import { openLinks } from '../../spg/evaluation/bots/links.js';
+import { migrateClientsState } from '../../spg/evaluation/bots/migrations/clients-v1.js';
 import { openSource } from '../../spg/recordings/open-source.js';
 import { MatchTracks } from '../../spg/twin/history/match-tracks.js';
 import { openTwinModel } from '../../spg/twin/model-files/model.js';
@@ -9,9 +13,10 @@ import { Prediction } from '../../spg/twin/prediction.js';
 import { SecondGse } from '../../spg/twin/second-gse/second-gse.js';
 import { InlineTwin } from '../../spg/twin/twin.js';
 import { folderWith } from '../support/files.js';
+import { layout as arenaLayout } from '../support/match.js';
 import { aif } from '../support/processes.js';
 import { runMatch } from '../support/spg.js';
-import { descriptor, input, output } from '../support/workflows.js';
+import { descriptor, input, link, output } from '../support/workflows.js';
 
 const v1 = (name) => packagePath('test/fixtures/released/v1', name);
 
@@ -114,6 +119,54 @@ test('an AIM with the ports of version 1 is refused, and pointed to the changelo
     expect(validateWorkflow(workflow, { swap: { 'PE-AI': old } }).errors).toMatchObject([
       { message: expect.stringMatching(/does not fit in place of PE-AI.*CHANGELOG\.md/) },
     ]);
+});
+
+describe('without the output ToClients', () => {
+  const pointsToChangelog = [{ message: expect.stringMatching(/ToClients is gone.*CHANGELOG\.md/) }];
+  const errorsWith = (name, Ports) => {
+    const old = folderWith({ 'aim.json': descriptor('Old', { ImportTypes: ['spg'], Ports }) });
+    return validateWorkflow('spg-online', { swap: { [name]: old } }).errors;
+  };
+
+  test('a Gateway of version 1 still fits', () => {
+    const { Ports } = readPackageJson('aims/gateway/aim.json');
+    expect(errorsWith('Gateway', [...Ports, output('ToClients', 'SPG-Frame')])).toEqual([]);
+  });
+
+  test('Clients of version 1 fit if they have FromGSE, and are pointed to the changelog if not', () => {
+    const ports = [
+      { ...input('GS', 'SPG-Frame'), IsOptional: true },
+      output('CD', 'SPG-CD'),
+      output('Truth', 'SPG-Truth'),
+    ];
+    expect(errorsWith('Clients', [...ports, input('FromGSE', 'SPG-GS')])).toEqual([]);
+    expect(errorsWith('Clients', ports)).toMatchObject(pointsToChangelog);
+  });
+
+  test('a workflow that links it is pointed to the changelog', () => {
+    const workflow = readPackageJson('workflows/spg-online.json');
+    workflow.Topology.push(link('Gateway.ToClients', 'Clients.FromGSE'));
+    const file = join(folderWith({ 'old.json': workflow }), 'old.json');
+    expect(validateWorkflow(file).errors).toMatchObject(pointsToChangelog);
+  });
+
+  test('the Clients of a trace of version 1 still replay', async () => {
+    const args = ['--workflow', 'spg-online', '--only', 'Clients', '--bus', 'inline'];
+    expect((await aif(['replay', v1('trace.mcap'), ...args])).stdout).toMatch(/42 agreed, no difference/);
+  });
+});
+
+// The fixture is the state of these same clients before tick 20.
+test("the clients' snapshot of version 1 goes on as if they had never stopped", async () => {
+  const makeLink = await openLinks('poor', 1);
+  const options = { layout: arenaLayout, players: 3, makeLink, redundancy: 5, ticks: 60 };
+  const source = (player, tick) => [tick / 64, player / 4, tick % 2];
+  const unstopped = new SimulatedClients(options);
+  while (unstopped.state.tick < 20) unstopped.step(source);
+  const saved = deserialize(readFileSync(v1('clients-snapshot.bin')));
+  const restored = new SimulatedClients(options, migrateClientsState(saved));
+  const printed = (clients) => JSON.stringify(clients.step(source));
+  while (unstopped.state.tick < 70) expect(printed(restored)).toBe(printed(unstopped));
 });
 
 test('a forecast of version 1 predicts as it did', async () => {

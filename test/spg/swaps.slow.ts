@@ -1,4 +1,6 @@
 import { packagePath } from '../../aif/platform/paths.js';
+import { FinalFrames } from '../../spg/game/messages/final-frames.js';
+import { Origin } from '../../spg/game/messages/frame.js';
 import { EVERY_AIM, MATCH, playWhile } from '../support/disturb.js';
 import { playMatch } from '../support/spg.js';
 
@@ -13,4 +15,16 @@ test('swapping each AIM for itself, twice, changes nothing in the summary', asyn
   });
   expect(summary).toEqual((await playMatch(set)).summary);
   expect(aims.map(({ restarts, dropped }) => restarts + dropped)).toEqual(EVERY_AIM.map(() => 0));
+});
+
+test('a GSE that is swapped in without a snapshot gets the buffered input again', async () => {
+  const set = { network: 'perfect', ticks: 120 };
+  const { states } = await playWhile({ bus: 'inline', set }, ({ swapAt }) =>
+    swapAt(20, { aim: 'GSE', implementation: folderOf('GSE'), isFresh: true }),
+  );
+  const finalFrames = new FinalFrames();
+  const frames = [...states.flatMap((state) => finalFrames.add(state)), ...finalFrames.upTo()];
+  const lacksInput = ({ inputs }) => inputs.origins.some((origin) => origin !== Origin.real);
+  expect(states.some(({ frame }) => lacksInput(frame))).toBe(true);
+  expect(frames.filter(lacksInput).map(({ tick }) => tick)).toEqual([]);
 });

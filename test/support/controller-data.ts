@@ -26,3 +26,12 @@ export function block(
     })),
   };
 }
+
+/** The game's inputs for one tick, with a row for each player from 0. */
+export function inputsAt(tick, inputs) {
+  return {
+    players: Uint32Array.from(inputs.keys()),
+    ticks: new Int32Array(inputs.length).fill(tick),
+    values: Float64Array.from(inputs.flatMap((values) => [...values])),
+  };
+}

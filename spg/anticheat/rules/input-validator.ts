@@ -6,13 +6,16 @@ import {
   declaredInputs,
   withoutExcluded,
   withoutOvershoot,
-  withoutRows,
+  withRows,
 } from '../../game/controllers/validate-block.js';
-import type { CD, ControllerBlock, Violations } from '../../game/messages/wire.generated.js';
-import { ReplayWindow } from './replay-window.js';
+import { Origin } from '../../game/messages/frame.js';
+import type { CD, ControllerBlock, Frame, Violations } from '../../game/messages/wire.generated.js';
+import { MAX_AHEAD_TICKS, ReplayWindow } from './replay-window.js';
+import { RowHasher } from './row-hasher.js';
 import { type InputRule, RULES } from './rules.js';
 
 export interface ValidationResult {
+  /** The rows that break no rule, without those that an earlier result has held. */
   accepted: CD;
   refusedRows: number;
   /** Why the first refused row was refused. A kicked player's rows get no reason. */
@@ -27,33 +30,25 @@ export interface ValidatorState {
   kicked: Map<number, true>;
 }
 
-const float = new Float32Array(1);
-const bits = new Int32Array(float.buffer);
+type Blame = (player: number | undefined, rule: InputRule) => void;
 
-/** Hashes one value together with its `slot` in the row, with the mixing steps of MurmurHash3. */
-function hashValue(value: number, slot: number): number {
-  float[0] = value;
-  const mixed = Math.imul(bits[0]! ^ (bits[0]! >>> 16) ^ Math.imul(slot, 0x9e3779b1), 0x85ebca6b);
-  return Math.imul(mixed ^ (mixed >>> 13), 0xc2b2ae35);
+/** Whether a client may send input for a player, or else why not. */
+type Admission = 'admitted' | 'kicked' | 'noPlayer' | 'otherClient';
+
+function describeRefusal(admission: 'noPlayer' | 'otherClient', client: number): string {
+  return admission === 'noPlayer' ? 'there is no such player' : `client ${client} does not play them`;
 }
 
-/** Hashes a row as a sum, which is the same in any order of the inputs, and whether an input at rest is sent or not. */
-function hashRow({ ticks, inputs }: ControllerBlock, row: number): number {
-  let hash = 0;
-  for (const { inputID, values } of inputs) {
-    const valuesPerRow = values.length / ticks.length;
-    for (let part = 0; part < valuesPerRow; part++) {
-      const value = values[row * valuesPerRow + part]!;
-      if (Math.fround(value) !== 0) hash = (hash + hashValue(value, 64 * inputID + part + 1)) | 0;
-    }
-  }
-  return hash;
-}
-
-/** Applies the gateway's cheat rules. It accepts each row that a real controller could have sent, even beside a bad one. */
+/**
+ * Applies the gateway's cheat rules. It accepts each row that a real controller could have sent, even beside a bad
+ * one. The rules see every copy of an input, but only the first is passed on.
+ */
 export class InputValidator {
-  /** The replay windows by player, and then by controller. */
-  private readonly windows = new Map<number, Map<number, ReplayWindow>>();
+  /** The replay windows by controller, and then by player. */
+  private readonly windows = new Map<number, (ReplayWindow | undefined)[]>();
+  private readonly hasher = new RowHasher();
+  /** Repeats of the ticks up to this one are passed on too. */
+  private lastUnfilteredTick = -1;
 
   constructor(
     private readonly table: ControllerTable,
@@ -68,7 +63,20 @@ export class InputValidator {
 
   /** Call this when another client takes the player over, since it may send other input for ticks that were sent already. */
   forget(player: number): void {
-    this.windows.delete(player);
+    for (const windows of this.windows.values()) windows[player] = undefined;
+  }
+
+  /** Call this if the next result may be lost. Every copy is then passed on, of all the ticks that it could hold. */
+  passRepeatsInReach(serverTick: number): void {
+    this.lastUnfilteredTick = serverTick + MAX_AHEAD_TICKS;
+  }
+
+  /** A GSE that was swapped in without a snapshot has no input for anybody. Later copies then make up for that. */
+  notePublished({ tick, inputs: { ids, origins } }: Frame): void {
+    for (let row = 0; row < ids.length; row++) {
+      if (origins[row] !== Origin.neutral) continue;
+      for (const windows of this.windows.values()) windows[ids[row]!]?.noteMissing(tick);
+    }
   }
 
   /** `serverTick` is the tick whose input is due now. */
@@ -80,7 +88,7 @@ export class InputValidator {
       offences: [],
     };
     const offences = new Map<string, Violations['offences'][number]>();
-    const blame = (player: number | undefined, rule: InputRule): void => {
+    const blame: Blame = (player, rule) => {
       if (player === undefined || this.state.kicked.has(player)) return;
       const key = `${player} ${rule}`;
       if (!offences.has(key)) offences.set(key, { player, rule, rows: 0 });
@@ -94,9 +102,9 @@ export class InputValidator {
     received: ControllerBlock,
     serverTick: number,
     result: ValidationResult,
-    blame: (player: number | undefined, rule: InputRule) => void,
+    blame: Blame,
   ): void {
-    const { seats, kicked } = this.state;
+    const { seats } = this.state;
     const controller = this.table.get(received.controllerID);
     const declared = declaredInputs(received, controller);
     // Text is the reason why the whole block is invalid, as when its controller is unknown.
@@ -110,38 +118,54 @@ export class InputValidator {
     const clamped = new Set<number>();
     const block = withoutOvershoot(received, declared, (row) => clamped.add(row));
     const invalidRows = badValues(block, declared);
-    const refused = new Set<number>();
+    const hashes = this.hasher.hash(block);
     // Pads that play as the same controller share a window. Otherwise a player could evade it by naming another pad.
-    const playedID = controller!.playsAs ?? block.controllerID;
+    const windows = this.windowsOf(controller!.playsAs ?? block.controllerID);
+    const forwarded: number[] = [];
+    const refused = new Set<number>();
     const refuse = (row: number, sender: number | undefined, rule: InputRule, reason: string): void => {
       refused.add(row);
       result.reason ??= `player ${block.playerIDs[row]}, tick ${block.ticks[row]}: ${reason}`;
       blame(sender, rule);
     };
-    block.playerIDs.forEach((player, row) => {
-      const client = block.clientIDs[row]!;
-      const tick = block.ticks[row]!;
-      const seat = player < this.players ? claimSeat(seats, player, client, serverTick) : 'none';
-      if (seat === 'none')
-        return refuse(row, playerOf(seats, client), 'impersonation', 'there is no such player');
-      if (seat === 'refused')
-        return refuse(row, playerOf(seats, client), 'impersonation', `client ${client} does not play them`);
-      if (seat === 'taken') this.windows.delete(player);
-      if (kicked.has(player)) {
-        refused.add(row);
-        return;
+    const { playerIDs, clientIDs, ticks } = block;
+    let admission: Admission = 'admitted';
+    for (let row = 0; row < ticks.length; row++) {
+      const player = playerIDs[row]!;
+      const client = clientIDs[row]!;
+      // The rows of one packet lie together, and share one decision.
+      if (row === 0 || player !== playerIDs[row - 1] || client !== clientIDs[row - 1])
+        admission = this.admit(player, client, serverTick);
+      if (admission === 'kicked') refused.add(row);
+      else if (admission !== 'admitted')
+        refuse(row, playerOf(seats, client), 'impersonation', describeRefusal(admission, client));
+      else if (invalidRows.size > 0 && invalidRows.has(row))
+        refuse(row, this.senderOf(block, row), 'value', invalidRows.get(row)!);
+      else {
+        const window = (windows[player] ??= new ReplayWindow(serverTick));
+        const outcome = window.check(ticks[row]!, hashes[row]!, serverTick);
+        if (outcome !== 'needed' && outcome !== 'redundant') {
+          refuse(row, this.senderOf(block, row), outcome, RULES[outcome] ?? 'it is too old to be of use');
+          continue;
+        }
+        if (outcome === 'needed' || ticks[row]! <= this.lastUnfilteredTick) forwarded.push(row);
+        if (clamped.size > 0 && clamped.has(row)) blame(this.senderOf(block, row), 'rounding');
       }
-      if (invalidRows.has(row)) return refuse(row, this.senderOf(block, row), 'value', invalidRows.get(row)!);
-      const rule = this.windowOf(player, playedID, serverTick).check(tick, hashRow(block, row), serverTick);
-      if (rule) refuse(row, this.senderOf(block, row), rule, RULES[rule] ?? 'it is too old to be of use');
-      else if (clamped.has(row)) blame(this.senderOf(block, row), 'rounding');
-    });
+    }
     result.refusedRows += refused.size;
-    const accepted = refused.size === 0 ? block : withoutRows(block, refused);
-    const legal = withoutExcluded(accepted, controller!, (row) =>
-      blame(this.senderOf(accepted, row), 'combination'),
-    );
-    result.accepted.blocks.push(applyPlaysAs(legal, this.table));
+    const legal = withoutExcluded(block, controller!, (row) => {
+      if (!refused.has(row)) blame(this.senderOf(block, row), 'combination');
+    });
+    result.accepted.blocks.push(applyPlaysAs(withRows(legal, forwarded), this.table));
+  }
+
+  private admit(player: number, client: number, serverTick: number): Admission {
+    const { seats, kicked } = this.state;
+    if (player >= this.players) return 'noPlayer';
+    const seat = claimSeat(seats, player, client, serverTick);
+    if (seat === 'refused') return 'otherClient';
+    if (seat === 'taken') this.forget(player);
+    return kicked.has(player) ? 'kicked' : 'admitted';
   }
 
   /** The player to blame for a row: the sending client's own player if it has one, and otherwise the row's player. */
@@ -154,10 +178,9 @@ export class InputValidator {
     return client < this.players && !this.state.seats.has(client) ? client : undefined;
   }
 
-  private windowOf(player: number, controllerID: number, serverTick: number): ReplayWindow {
-    if (!this.windows.has(player)) this.windows.set(player, new Map());
-    const windows = this.windows.get(player)!;
-    if (!windows.has(controllerID)) windows.set(controllerID, new ReplayWindow(serverTick));
-    return windows.get(controllerID)!;
+  private windowsOf(controllerID: number): (ReplayWindow | undefined)[] {
+    if (!this.windows.has(controllerID))
+      this.windows.set(controllerID, new Array<ReplayWindow | undefined>(this.players).fill(undefined));
+    return this.windows.get(controllerID)!;
   }
 }

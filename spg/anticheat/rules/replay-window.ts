@@ -14,31 +14,42 @@ const NO_TICK = -1;
  * A token bucket limits how often ticks may be repeated. Lag alone breaks no rule here that counts as evidence.
  */
 export class ReplayWindow {
-  private readonly ticks = new Int32Array(WINDOW_TICKS).fill(NO_TICK);
-  private readonly hashes = new Int32Array(WINDOW_TICKS);
+  /** A tick and its hash for each slot. They lie side by side, since a row reads both. */
+  private readonly entries = new Int32Array(2 * WINDOW_TICKS).fill(NO_TICK);
   private newestTick = NO_TICK;
+  private lastLostTick = NO_TICK;
   private repeatTokens = MAX_REPEAT_BURST;
 
   constructor(private serverTick: number) {}
 
-  /** Records a row by its tick and the hash of its values, and returns the rule that it breaks, if any. */
-  check(tick: number, hash: number, serverTick: number): InputRule | undefined {
+  /**
+   * Records a row by its tick and the hash of its values. Returns the rule that it breaks, or else whether the GSE
+   * still needs it.
+   */
+  check(tick: number, hash: number, serverTick: number): InputRule | 'needed' | 'redundant' {
     this.refill(serverTick - this.serverTick);
     this.serverTick = serverTick;
     if (tick < 0) return 'forgery';
     if (tick > serverTick + MAX_AHEAD_TICKS) return 'speed';
     if (tick <= this.newestTick - WINDOW_TICKS) return this.takeToken() ? 'stale' : 'flood';
-    const slot = tick % WINDOW_TICKS;
-    if (this.ticks[slot] !== tick) {
-      this.ticks[slot] = tick;
-      this.hashes[slot] = hash;
+    const { entries } = this;
+    const at = 2 * (tick % WINDOW_TICKS);
+    if (entries[at] !== tick) {
+      entries[at] = tick;
+      entries[at + 1] = hash;
       this.newestTick = Math.max(this.newestTick, tick);
       // A new tick earns tokens too, because the packets that an outage held back all arrive at once.
       this.refill(1);
-      return undefined;
+      return 'needed';
     }
-    if (this.hashes[slot] !== hash) return 'forgery';
-    return this.takeToken() ? undefined : 'flood';
+    if (entries[at + 1] !== hash) return 'forgery';
+    if (!this.takeToken()) return 'flood';
+    return tick <= this.lastLostTick ? 'needed' : 'redundant';
+  }
+
+  /** The GSE lacked this tick. If it had come, the GSE has lost its buffer, and needs all ticks so far again. */
+  noteMissing(tick: number): void {
+    if (this.entries[2 * (tick % WINDOW_TICKS)] === tick) this.lastLostTick = this.newestTick;
   }
 
   private takeToken(): boolean {

@@ -1,5 +1,5 @@
 import type { LinkModel } from '../../../netcode/link-model.js';
-import type { TickInput } from '../../game/controllers/bindings.js';
+import type { InputRows } from '../../game/controllers/bindings.js';
 import type { Layout } from '../../game/layout.generated.js';
 import { emptyRows, sequentialIds } from '../../game/messages/frame.js';
 import type { Truth } from '../../game/messages/wire.generated.js';
@@ -7,6 +7,7 @@ import { arrivalMs, MAX_LEAD_TICKS, tickMs } from '../../game/timeline.js';
 import type { LinkMaker, LinkState } from './links.js';
 import type { InputSource } from './recorded-players.js';
 import { HONEST_SENDING, type SendBehaviour } from './send-behaviour.js';
+import { emptyUplink, Uplink, type UplinkState } from './uplink.js';
 
 export interface ClientOptions {
   layout: Layout;
@@ -20,8 +21,8 @@ export interface ClientOptions {
 }
 
 export interface ClientStep {
-  /** The inputs in the packets that have just reached the server. */
-  arrived: TickInput[];
+  /** The inputs in the packets that have just reached the server. The next step reuses their `values`. */
+  arrived: InputRows;
   /** Every player's true input for this tick, lost or not. Absent before the first tick and after the last. */
   truth?: Truth;
 }
@@ -31,10 +32,7 @@ export interface ClientsState {
   /** The server's tick at the next `step`. It starts below 0, since clients run ahead of the server. */
   tick: number;
   links: LinkState[];
-  /** Each player's latest inputs, which their next packet repeats. */
-  recent: TickInput[][];
-  /** The inputs that are on their way, by the tick in which they arrive. */
-  inFlight: Map<number, TickInput[]>;
+  uplink: UplinkState;
   /** The true inputs of the ticks that `step` has yet to return, and of the match's last tick. */
   truths: Map<number, Truth>;
 }
@@ -46,8 +44,7 @@ function initialState(players: number): ClientsState {
   return {
     tick: -MAX_LEAD_TICKS,
     links: Array.from({ length: players }, () => ({ draws: 0, isDown: false })),
-    recent: Array.from({ length: players }, () => []),
-    inFlight: new Map(),
+    uplink: emptyUplink(players),
     truths: new Map(),
   };
 }
@@ -57,11 +54,13 @@ export class SimulatedClients {
   private readonly links: LinkModel[];
   /** How far each client runs ahead of the server, as clock synchronisation would set it. */
   private readonly leadTicks: number[];
+  private readonly uplink: Uplink;
 
   constructor(
     private readonly options: ClientOptions,
     readonly state = initialState(options.players),
   ) {
+    this.uplink = new Uplink(state.uplink, Object.keys(options.layout.inputs).length, options.redundancy);
     this.links = state.links.map((link, player) => options.makeLink(player, link));
     this.leadTicks = this.links.map((link) =>
       Math.min(MAX_LEAD_TICKS, Math.round(link.typicalDelayMs / tickMs(options.layout))),
@@ -76,43 +75,38 @@ export class SimulatedClients {
 
   step(source: InputSource): ClientStep {
     const now = this.state.tick++;
-    const { inFlight, truths } = this.state;
+    const { truths } = this.state;
     for (let player = 0; player < this.links.length; player++) this.sendPacket(player, now, source);
-    const result = { arrived: inFlight.get(now) ?? [], truth: truths.get(now) };
-    inFlight.delete(now);
+    const result = { arrived: this.uplink.receive(now), truth: truths.get(now) };
     if (now < this.options.ticks - 1) truths.delete(now);
     return result;
   }
 
   private sendPacket(player: number, now: number, source: InputSource): void {
-    const { recent, inFlight } = this.state;
-    const { layout, redundancy, ticks, sending } = this.options;
+    const { layout, ticks, sending } = this.options;
     const tick = now + this.leadTicks[player]!;
     if (tick < 0) return;
-    const packet = recent[player]!;
     const { copies, heldTicks, backdatedTicks } = sending?.(player, tick) ?? HONEST_SENDING;
     // After its last input, a client goes on sending the same packet, as it would go on sending in a longer match.
     if (tick < ticks) {
-      const values = this.readInput(player, tick, source);
-      if (tick >= backdatedTicks) packet.push({ player, tick: tick - backdatedTicks, values });
-      if (packet.length > redundancy) packet.shift();
+      const values = source(player, tick);
+      const { columns } = this.truthAt(tick).inputs;
+      for (let at = 0; at < columns.length; at++) columns[at]!.values[player] = values[at]!;
+      if (tick >= backdatedTicks) this.uplink.addInput(player, tick - backdatedTicks, values);
     }
     const delayMs = this.links[player]!.delayMs(arrivalMs(layout, now));
     if (delayMs === undefined) return;
     const delayTicks = Math.max(0, Math.ceil(delayMs / tickMs(layout) - ROUNDING_TICKS));
-    const arrival = now + heldTicks + delayTicks;
-    if (!inFlight.has(arrival)) inFlight.set(arrival, []);
-    for (let copy = 0; copy < copies; copy++) inFlight.get(arrival)!.push(...packet);
+    for (let copy = 0; copy < copies; copy++) this.uplink.send(player, now + heldTicks + delayTicks);
   }
 
-  /** Takes a player's input from the source, and records it in the tick's Truth. */
-  private readInput(player: number, tick: number, source: InputSource): ArrayLike<number> {
+  private truthAt(tick: number): Truth {
     const { layout, players } = this.options;
-    const { truths } = this.state;
-    if (!truths.has(tick))
-      truths.set(tick, { tick, inputs: emptyRows(sequentialIds(players), Object.keys(layout.inputs)) });
-    const values = source(player, tick);
-    truths.get(tick)!.inputs.columns.forEach((input, at) => (input.values[player] = values[at]!));
-    return values;
+    let truth = this.state.truths.get(tick);
+    if (!truth) {
+      truth = { tick, inputs: emptyRows(sequentialIds(players), Object.keys(layout.inputs)) };
+      this.state.truths.set(tick, truth);
+    }
+    return truth;
   }
 }

@@ -4,7 +4,7 @@ import type { Layout } from '../../game/layout.generated.js';
 import { type InputSpec, inputSpecs, legalInput } from '../../game/layout.js';
 import { readLayout, readTracks, type RecordedTrack } from '../../recordings/read-tracks.js';
 
-/** Gives one player's input for a tick, in the order of the game's layout. */
+/** Gives one player's input for a tick, in the order of the game's layout. The next call may reuse the array. */
 export type InputSource = (player: number, tick: number) => ArrayLike<number>;
 
 /** Each player moves on to another clip this often, so that even a small match has the input of many people. */
@@ -87,10 +87,12 @@ export async function recordedPlayers(
   const clipTicks = Math.min(totalTicks, Math.ceil(CLIP_SECONDS * game.tickRate));
   const starts = Array.from({ length: Math.ceil(totalTicks / clipTicks) }, (_, clip) => clip * clipTicks);
   const shuffledStarts = shuffled(starts, createRandom(seed, CLIP_STREAM));
+  const values = new Float32Array(specs.length);
   return (player, tick) => {
     const clip = Math.floor(tick / clipTicks) * players + player;
     const start = shuffledStarts[clip % shuffledStarts.length]!;
     const at = ((start + (tick % clipTicks)) % totalTicks) * specs.length;
-    return inputs.subarray(at, at + specs.length);
+    for (let index = 0; index < values.length; index++) values[index] = inputs[at + index]!;
+    return values;
   };
 }

@@ -2,11 +2,12 @@ import type { Controls, GameDefinition } from '../game.js';
 import { type InputSpec, inputSpecs, legalInput } from '../layout.js';
 import type { CD, ControllerBlock } from '../messages/wire.generated.js';
 
-/** One player's input for one tick, in the layout's order. */
-export interface TickInput {
-  player: number;
-  tick: number;
-  values: ArrayLike<number>;
+/** Inputs of the game, with a row for each player and tick. */
+export interface InputRows {
+  players: Uint32Array;
+  ticks: Int32Array;
+  /** The values of one row after another, each in the layout's order. */
+  values: Float64Array;
 }
 
 /** A column of a block that is bound to one of the game's inputs. */
@@ -55,27 +56,22 @@ export class Bindings {
   }
 
   /** The Controller Data that gives these inputs on the game's first controller, with one client for each player. */
-  write(rows: TickInput[]): ControllerBlock {
+  write({ players, ticks, values }: InputRows): ControllerBlock {
     const { controllerID, bindings } = this.controls[0]!;
-    const playerIDs = new Uint32Array(rows.map(({ player }) => player));
+    const width = this.specs.length;
     const inputs: ControllerBlock['inputs'] = [];
     for (const { inputID, input, scale = 1, component, size = component === undefined ? 1 : 3 } of bindings) {
       const index = this.indexOf(input);
-      let column = inputs.find((other) => other.inputID === inputID);
-      if (!column) {
-        column = { inputID, values: new Float32Array(rows.length * size) };
-        inputs.push(column);
+      let readings = inputs.find((other) => other.inputID === inputID)?.values;
+      if (!readings) {
+        readings = new Float32Array(ticks.length * size);
+        inputs.push({ inputID, values: readings });
       }
-      for (let row = 0; row < rows.length; row++)
-        column.values[row * size + (component ?? 0)] = rows[row]!.values[index]! / scale;
+      const offset = component ?? 0;
+      for (let row = 0; row < ticks.length; row++)
+        readings[row * size + offset] = values[row * width + index]! / scale;
     }
-    return {
-      controllerID,
-      clientIDs: playerIDs,
-      playerIDs,
-      ticks: new Int32Array(rows.map(({ tick }) => tick)),
-      inputs,
-    };
+    return { controllerID, clientIDs: players, playerIDs: players, ticks, inputs };
   }
 
   private sourcesIn(block: ControllerBlock, { bindings }: Controls): BoundColumn[] {

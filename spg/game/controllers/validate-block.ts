@@ -21,10 +21,16 @@ function isLegal(
 }
 
 /** The fast path for a whole column, since nearly all values are legal. */
-function areLegal({ kind, min, max }: ControllerInput, values: Float32Array): boolean {
-  const input = { kind, min, max };
-  for (let offset = 0; offset < values.length; offset++) if (!isLegal(input, values[offset]!)) return false;
-  return true;
+function areLegal({ kind, min = -1, max = 1 }: ControllerInput, values: Float32Array): boolean {
+  let offset = 0;
+  if (kind === 'digital') {
+    while (offset < values.length && (values[offset] === 0 || values[offset] === 1)) offset++;
+  } else {
+    const low = Math.fround(min);
+    const high = Math.fround(max);
+    while (offset < values.length && values[offset]! >= low && values[offset]! <= high) offset++;
+  }
+  return offset === values.length;
 }
 
 /** Returns the table's entry for each of the block's inputs, or a string that says why the whole block is malformed. */
@@ -47,18 +53,42 @@ export function declaredInputs(
   return declared;
 }
 
-export function withoutRows(block: ControllerBlock, refused: Set<number>): ControllerBlock {
-  const isKept = (_: number, row: number): boolean => !refused.has(row);
+/** Fills `target` with these rows of a column that has `size` values in each row. */
+function copyRows<Values extends Uint32Array | Int32Array | Float32Array>(
+  source: Values,
+  target: Values,
+  rows: readonly number[],
+  size = 1,
+): Values {
+  for (let part = 0; part < size; part++)
+    for (let to = 0; to < rows.length; to++) target[to * size + part] = source[rows[to]! * size + part]!;
+  return target;
+}
+
+/** The block with only these rows, which are in ascending order. */
+export function withRows(block: ControllerBlock, rows: readonly number[]): ControllerBlock {
+  const { length } = rows;
+  if (length === block.ticks.length) return block;
   return {
     controllerID: block.controllerID,
-    clientIDs: block.clientIDs.filter(isKept),
-    playerIDs: block.playerIDs.filter(isKept),
-    ticks: block.ticks.filter(isKept),
+    clientIDs: copyRows(block.clientIDs, new Uint32Array(length), rows),
+    playerIDs: copyRows(block.playerIDs, new Uint32Array(length), rows),
+    ticks: copyRows(block.ticks, new Int32Array(length), rows),
     inputs: block.inputs.map(({ inputID, values }) => {
       const size = values.length / block.ticks.length;
-      return { inputID, values: values.filter((value, offset) => isKept(value, Math.floor(offset / size))) };
+      return { inputID, values: copyRows(values, new Float32Array(length * size), rows, size) };
     }),
   };
+}
+
+/** A block whose columns differ in length has no rows to choose from, and stays as it is. */
+export function filterRows(block: ControllerBlock, isKept: (row: number) => boolean): ControllerBlock {
+  const { ticks, playerIDs, clientIDs, inputs } = block;
+  if (playerIDs.length !== ticks.length || clientIDs.length !== ticks.length) return block;
+  if (inputs.some(({ values }) => values.length % ticks.length !== 0)) return block;
+  const rows: number[] = [];
+  for (let row = 0; row < ticks.length; row++) if (isKept(row)) rows.push(row);
+  return withRows(block, rows);
 }
 
 /** Clamps the analogue values that are only just out of range, and calls `onRow` for each such value. */
@@ -98,6 +128,17 @@ export function badValues(block: ControllerBlock, declared: ControllerInput[]): 
   return errors;
 }
 
+/** The rows in which more than one of these buttons is pressed. */
+function clashingRows(buttons: ControllerBlock['inputs'], rowCount: number): Set<number> {
+  const rows = new Set<number>();
+  for (let row = 0; row < rowCount; row++) {
+    let pressed = 0;
+    for (let button = 0; button < buttons.length; button++) if (buttons[button]!.values[row] === 1) pressed++;
+    if (pressed > 1) rows.add(row);
+  }
+  return rows;
+}
+
 /**
  * Releases buttons that are pressed together although they exclude each other, and calls `onRow` once for each such
  * row.
@@ -112,11 +153,12 @@ export function withoutExcluded(
   for (const ids of exclusive) {
     const group = block.inputs.filter(({ inputID }) => ids.includes(inputID));
     if (group.length < 2) continue;
-    const clashes = (row: number): boolean => group.filter(({ values }) => values[row] === 1).length > 1;
-    for (let row = 0; row < block.ticks.length; row++) if (clashes(row)) rows.add(row);
+    const clashing = clashingRows(group, block.ticks.length);
+    if (clashing.size === 0) continue;
+    clashing.forEach((row) => rows.add(row));
     inputs = inputs.map(({ inputID, values }) => ({
       inputID,
-      values: ids.includes(inputID) ? values.map((value, row) => (clashes(row) ? 0 : value)) : values,
+      values: ids.includes(inputID) ? values.map((value, row) => (clashing.has(row) ? 0 : value)) : values,
     }));
   }
   rows.forEach((row) => onRow(row));

@@ -10,6 +10,7 @@ import { SEEDED } from '../../support/files.js';
 import { newMatch } from '../../support/match.js';
 import { range } from '../../support/workflows.js';
 import { cluster, expectEqualReplicas, expectExactlyOnce, SYNCS } from './support.js';
+import { inputsAt } from '../../support/controller-data.js';
 
 const MAP = { version: 1, tileSize: 1000, walls: [] };
 const COLUMNS = Object.keys(arena.layout.state);
@@ -50,10 +51,7 @@ async function setUpBorder([first, second], { ticks, servers = 2, health = 100, 
   );
   const run = await cluster(world, options);
   const press = (tick, ...inputs) =>
-    world.inputs.receive(
-      { blocks: [bindings.write(inputs.map((values, player) => ({ player, tick, values })))] },
-      tick,
-    );
+    world.inputs.receive({ blocks: [bindings.write(inputsAt(tick, inputs))] }, tick);
   const actor = (id) => {
     const found = run.scorer.state.reports
       .flatMap(regionRecordsOf)
