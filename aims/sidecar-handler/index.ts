@@ -11,7 +11,11 @@ import { warmUp } from '../../spg/game/warm-up.js';
 import type { MatchLimits } from '../../spg/sidecar/handler/live-matches.js';
 import { Replica } from '../../spg/sidecar/handler/replica.js';
 import type { OpenBatch } from '../../spg/sidecar/handler/replies.js';
-import { type HandlerOptions, RequestHandler } from '../../spg/sidecar/handler/request-handler.js';
+import {
+  type HandlerOptions,
+  type PreparedBatch,
+  RequestHandler,
+} from '../../spg/sidecar/handler/request-handler.js';
 import { TwinExchange } from '../../spg/sidecar/handler/twin-exchange.js';
 import { warmUpBatch } from '../../spg/sidecar/handler/warm-up.js';
 import type { PlayerIds } from '../../spg/sidecar/protocol.generated.js';
@@ -40,7 +44,13 @@ interface Shape {
     Scores: Scores;
   };
   params: TwinParams &
-    MatchLimits & { record: string; policy: Policy | 'off'; ids: PlayerIds; scorePercent: number };
+    MatchLimits & {
+      record: string;
+      policy: Policy | 'off';
+      ids: PlayerIds;
+      auditBudget: number;
+      scorePercent: number;
+    };
 }
 
 /**
@@ -65,7 +75,8 @@ export default defineAim<Shape>(async (aim) => {
     ...aim.params,
     isRecording: aim.params.record !== '',
     replica: aim.replica.count > 1 ? aim.replica.index : undefined,
-    auditSettings: detector && policy !== 'off' ? { detector, policy } : undefined,
+    auditSettings:
+      detector && policy !== 'off' ? { detector, policy, budget: aim.params.auditBudget } : undefined,
     onInternalError: (error) => logError(`failed on a request: ${(error as Error).stack}`),
   };
   if (model) {
@@ -114,10 +125,16 @@ export default defineAim<Shape>(async (aim) => {
     }),
   );
 
+  const judged = aim.counter('sidecar_judged_rows_total', 'Rows that the cheat detector has judged.');
+  const report = ({ warnings, judgedRows }: Pick<PreparedBatch, 'warnings' | 'judgedRows'>): void => {
+    for (const text of warnings) aim.log.warn(text);
+    if (judgedRows > 0) judged.add(judgedRows);
+  };
+
   // It uses the sender's time, so a batch that is handled again after a restart ends the same idle matches.
   aim.on('Requests', (requests, { timeMs }) => {
-    const { open, warnings, ...rowsAndVerdicts } = handler.begin(requests, timeMs);
-    for (const text of warnings) aim.log.warn(text);
+    const { open, ...rowsAndVerdicts } = handler.begin(requests, timeMs);
+    report(rowsAndVerdicts);
     sendRowsAndVerdicts(aim, rowsAndVerdicts);
     exchange.begin({ open }, open.questions);
     return scoreAfterReplies();
@@ -129,8 +146,8 @@ export default defineAim<Shape>(async (aim) => {
     if (share.requests.batch === exchange.open?.batch.open.id) return;
     const batch = replica.begin(share, timeMs);
     if (!batch) return aim.send('Results', { missed: share.requests.batch });
-    const { open, rest, warnings } = batch;
-    for (const text of warnings) aim.log.warn(text);
+    const { open, rest } = batch;
+    report(batch);
     exchange.begin({ open, rest }, open.questions);
     return scoreAfterReplies();
   });
@@ -140,7 +157,7 @@ export default defineAim<Shape>(async (aim) => {
     ...ownSnapshot(
       'sidecar-forecaster/1',
       (purpose) => ({
-        ...replica.snapshot(),
+        ...replica.snapshot(purpose),
         exchange: exchange.open,
         scorer: scorer?.snapshot(),
         isHandedOver: purpose === 'handover' && !isRestarted,

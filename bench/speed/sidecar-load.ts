@@ -54,7 +54,14 @@ function encodeMatch(
     // The two primes stagger the silences of different matches and players.
     const present = players.filter((_, at) => (tick + 7 * index + 23 * at) % SILENCE.every >= SILENCE.length);
     const sent = present.map((each) => playerRow(pair, each, (first + tick) % rows, columns));
-    const request: TickRequest = { version: 1, type: 'tick', match: `m${index}`, tick, players: sent, ...asked };
+    const request: TickRequest = {
+      version: 1,
+      type: 'tick',
+      match: `m${index}`,
+      tick,
+      players: sent,
+      ...asked,
+    };
     const frame = frameOf(JSON.stringify(request), mask);
     offsets.push(offsets.at(-1)! + frame.length);
     return frame;
@@ -105,7 +112,11 @@ export interface PlayOptions {
  * the round trip of each request, step by step. It counts from when the request was due, so a sender that is held up
  * hides no delay. It is infinite for a request that was refused or never answered.
  */
-export async function play(url: string, matches: EncodedMatch[], options: PlayOptions): Promise<Float64Array> {
+export async function play(
+  url: string,
+  matches: EncodedMatch[],
+  options: PlayOptions,
+): Promise<Float64Array> {
   const count = matches.length;
   const roundTripsMs = new Float64Array(options.steps * count).fill(Infinity);
   const connections = await Promise.all(matches.map(() => connect(url)));

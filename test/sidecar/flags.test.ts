@@ -30,7 +30,7 @@ function play(from, to, { isCheat = false, shift = 0, row = {}, state = {}, ...m
 
 let detector, model, flagTick;
 const auditingHandler = (options) =>
-  newHandler({ layout, model, auditSettings: { detector, policy: 'kick' }, ...options });
+  newHandler({ layout, model, auditSettings: { detector, policy: 'kick', budget: 32 }, ...options });
 const verdictsOf = ({ replies }) => replies.flatMap(({ verdicts = [] }) => verdicts);
 const CHEATING = 452;
 

@@ -131,12 +131,15 @@ export class MatchMonitor {
     return this.addBlocks(blocks, this.detector?.measure(blocks) ?? [], tick);
   }
 
-  /** The complete blocks that have not been added yet, oldest first. A caller measures them and calls `addBlocks`. */
-  dueBlocks(tracks: readonly Track[], tick: number, maxBlocks = Infinity): Block[] {
+  /**
+   * The complete blocks of the `judged` tracks that have not been added yet, oldest first. A caller measures them and
+   * calls `addBlocks`.
+   */
+  dueBlocks(tracks: readonly Track[], tick: number, maxBlocks = Infinity, judged = tracks): Block[] {
     if (!this.detector) return [];
     const { filter } = this.detector;
     this.maxPlayers = Math.max(MAX_PLAYERS, tracks.length);
-    const ranges = tracks.flatMap((track) => {
+    const ranges = judged.flatMap((track) => {
       const readTick = this.players.get(track.player)?.readTick ?? -Infinity;
       const unread = { track, match: tracks, from: rowAt(track, readTick) + 1, to: track.length };
       return this.completeRanges(unread, filter.blockTicks, tick);

@@ -19,9 +19,10 @@ export function applyRequest(
   reader: RequestRowReader,
   listener?: RowListener,
 ): number[] {
-  const reportedLeft = new Set(request.left?.map(String));
+  const reportedLeft = request.left && new Set(request.left.map(String));
   // A departure may be reported twice, and the repeat must not remove the next player with that id.
-  const leaving = new Set([...reportedLeft].filter((player) => match.leftTickOf(player) < tick));
+  const leaving =
+    reportedLeft && new Set([...reportedLeft].filter((player) => match.leftTickOf(player) < tick));
   const leave = (players: string[]): void => {
     match.leave(players, tick);
     listener?.onLeft(players);
@@ -33,15 +34,15 @@ export function applyRequest(
     const cells = reader.cellsOf(row);
     const leftTick = match.leftTickOf(player);
     const isFromDepartedPlayer =
-      rowTick < leftTick || (rowTick === leftTick && (isLate || reportedLeft.has(player)));
+      rowTick < leftTick || (rowTick === leftTick && (isLate || reportedLeft?.has(player)));
     // If this row is already the next player's, the departure must take effect before it.
-    if (row.age === 0 && leaving.has(player) && match.isFromNewPlayer(player, tick, cells)) {
+    if (row.age === 0 && leaving?.has(player) && match.isFromNewPlayer(player, tick, cells)) {
       leaving.delete(player);
       leave([player]);
     }
     if (!isFromDepartedPlayer && match.add(row, rowTick, cells)) listener?.onRow(row, rowTick);
     else ignored.push(row.at);
   }
-  if (leaving.size > 0) leave([...leaving]);
+  if (leaving && leaving.size > 0) leave([...leaving]);
   return ignored;
 }

@@ -12,6 +12,7 @@ const MAX_VALUES = 1024;
 export class CategoryDictionary {
   private readonly seen = new Set<Category>();
   private readonly byText = new Map<string, Category>();
+  private readonly jsonByText = new Map<string, string>();
   private latest: Category = '';
 
   add(value: Category): void {
@@ -20,6 +21,7 @@ export class CategoryDictionary {
       this.seen.clear();
       this.byText.clear();
     }
+    this.jsonByText.clear();
     this.seen.add(value);
     this.byText.set(categoryText(value), value);
     this.latest = value;
@@ -31,6 +33,16 @@ export class CategoryDictionary {
     if (known !== undefined) return known;
     if (typeof this.latest === 'boolean' && (text === '0' || text === '1')) return text === '1';
     return typeof this.latest === 'number' && String(Number(text)) === text ? Number(text) : text;
+  }
+
+  /** `originalValue` as JSON. */
+  jsonOf(text: string): string {
+    let json = this.jsonByText.get(text);
+    if (json === undefined) {
+      json = JSON.stringify(this.originalValue(text));
+      if (this.jsonByText.size < MAX_VALUES) this.jsonByText.set(text, json);
+    }
+    return json;
   }
 
   snapshot(): Category[] {

@@ -6,19 +6,25 @@ import {
   SPREAD_SECONDS,
 } from '../../anticheat/monitor/match-monitor.js';
 import { decide, type Policy } from '../../anticheat/monitor/policy.js';
+import type { Role } from '../../anticheat/monitor/turn-schedule.js';
 import type { RecentMatches } from '../../anticheat/staleness/recent-matches.js';
+import type { Block } from '../../anticheat/evidence-filter.js';
 import type { Track } from '../../twin/history/track.js';
 import type { PlayerId, PlayerVerdict } from '../protocol.generated.js';
+import type { AuditTurns } from './audit-turns.js';
 
 /** How a sidecar looks for cheats. */
 export interface AuditSettings {
   detector: Detector;
   policy: Policy;
+  /** How many players are judged at a time, in all of a replica's matches. */
+  budget: number;
 }
 
 /** What the audits of all of a replica's matches share. */
 export interface SharedAudit extends AuditSettings {
   staleness: RecentMatches;
+  turns: AuditTurns;
 }
 
 export interface SavedAudit {
@@ -66,18 +72,47 @@ export class LiveAudit {
   /** For each flagged player, the verdict that raised the flag. */
   readonly flags = new Map<string, PlayerVerdict>();
   private readonly monitor: MatchMonitor;
-  private assessedTick = -Infinity;
+  private assessedTick: number | undefined;
+  /** The players whose turn it is. It is undefined while the budget covers everyone. */
+  private roles: ReadonlyMap<string, Role> | undefined;
+  /** The players of the last turn, and the tick at which it ended. Their last blocks fall due after that. */
+  private lastTurn: { roles: ReadonlyMap<string, Role>; endTick: number } | undefined;
+  private judgedRows = 0;
 
   /** Saved flags are restored only if the same detector raised them. */
   constructor(
     private readonly settings: SharedAudit,
     saved?: SavedAudit,
   ) {
-    const { detector, staleness } = settings;
-    this.monitor = new MatchMonitor(detector.manifest.layout.tickRate, detector, saved?.watch, staleness);
+    const { detector, staleness, turns } = settings;
+    this.roles = turns.isRationed ? new Map() : undefined;
+    const isVoter = (player: string): boolean => !this.roles || this.roles.get(player) === 'panel';
+    const { tickRate } = detector.manifest.layout;
+    this.monitor = new MatchMonitor(tickRate, detector, saved?.watch, staleness, isVoter);
     if (saved?.watch.version === detector.version)
       for (const flag of saved.flags) this.flags.set(String(flag.player), flag);
     else for (const evidence of this.monitor.players.values()) evidence.isFlagged = false;
+  }
+
+  suspicionOf(player: string): number {
+    // There is nothing more to learn about a player whom the server has been asked to kick.
+    return this.flags.get(player)?.action === 'kick' ? 0 : this.monitor.suspicionOf(player);
+  }
+
+  /** Judges only these players from `tick` on, or all of them if there are no `roles`. */
+  beginTurn(roles: ReadonlyMap<string, Role> | undefined, tracks: readonly Track[], tick: number): void {
+    for (const { player } of tracks)
+      if (!this.isJudged(player) && (!roles || roles.has(player))) this.monitor.skipTo(player, tick);
+    // When rationing begins, the blocks that everyone has left over would exceed the budget.
+    this.lastTurn = roles && this.roles?.size ? { roles: this.roles, endTick: tick } : undefined;
+    this.roles = roles;
+  }
+
+  /** How many rows have been judged since the last call. */
+  takeJudgedRows(): number {
+    const { judgedRows } = this;
+    this.judgedRows = 0;
+    return judgedRows;
   }
 
   /**
@@ -85,12 +120,16 @@ export class LiveAudit {
    * waits for all of it.
    */
   assess(tracks: readonly Track[], tick: number, idOf: IdOf): PlayerVerdict[] {
-    const seconds = Math.max(0, tick - this.assessedTick) / this.settings.detector.manifest.layout.tickRate;
+    const { detector, turns } = this.settings;
+    const seconds = Math.max(0, tick - (this.assessedTick ?? tick)) / detector.manifest.layout.tickRate;
     this.assessedTick = tick;
-    const maxBlocks = Math.ceil((tracks.length * seconds) / SPREAD_SECONDS);
-    const assessments = this.monitor.assessDueBlocks(tracks, tick, maxBlocks);
-    if (assessments.length === 0) return [];
-    const verdicts = this.applyPolicy(assessments, idOf);
+    const maxBlocks = turns.allowance((tracks.length * seconds) / SPREAD_SECONDS);
+    if (maxBlocks === 0 || (this.roles?.size === 0 && !this.lastTurn)) return [];
+    const judged = this.roles ? tracks.filter(({ player }) => this.isJudged(player)) : tracks;
+    const blocks = this.monitor.dueBlocks(tracks, tick, maxBlocks, judged);
+    if (blocks.length === 0) return [];
+    turns.spend(blocks.length);
+    const verdicts = this.judge(blocks, tick, idOf);
     const evicted = [...this.flags.keys()].filter((player) => !this.monitor.players.has(player));
     return [...verdicts, ...this.close(evicted, 'limit', tick, [])];
   }
@@ -98,12 +137,9 @@ export class LiveAudit {
   /** Assesses all the pending blocks of these players, whose tracks will get no more rows. */
   assessPending(tracks: readonly Track[], players: readonly string[], idOf: IdOf): PlayerVerdict[] {
     const ending = new Set(players);
-    if (!tracks.some(({ player }) => ending.has(player))) return [];
-    const blocks = this.monitor.dueBlocks(tracks, Infinity).filter(({ track }) => ending.has(track.player));
-    return this.applyPolicy(
-      this.monitor.addBlocks(blocks, this.settings.detector.measure(blocks), Infinity),
-      idOf,
-    );
+    const judged = tracks.filter(({ player }) => ending.has(player) && this.isJudged(player));
+    if (judged.length === 0) return [];
+    return this.judge(this.monitor.dueBlocks(tracks, Infinity, Infinity, judged), Infinity, idOf);
   }
 
   /**
@@ -144,6 +180,22 @@ export class LiveAudit {
 
   snapshot(): SavedAudit {
     return { watch: this.monitor.snapshot(), flags: [...this.flags.values()] };
+  }
+
+  private isJudged(player: string): boolean {
+    const { roles, lastTurn } = this;
+    if (!roles || roles.has(player)) return true;
+    if (!lastTurn?.roles.has(player)) return false;
+    const readTick = this.monitor.players.get(player)?.readTick ?? Infinity;
+    return readTick < lastTurn.endTick - this.settings.detector.filter.blockTicks / 2;
+  }
+
+  private judge(blocks: Block[], tick: number, idOf: IdOf): PlayerVerdict[] {
+    for (const { from, to } of blocks) this.judgedRows += to - from;
+    return this.applyPolicy(
+      this.monitor.addBlocks(blocks, this.settings.detector.measure(blocks), tick),
+      idOf,
+    );
   }
 
   /** Raises and clears flags, and returns a verdict for each change. */

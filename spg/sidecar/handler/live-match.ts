@@ -1,7 +1,8 @@
+import type { Role } from '../../anticheat/monitor/turn-schedule.js';
 import type { Cell } from '../../game/columns.js';
 import { MatchTracks } from '../../twin/history/match-tracks.js';
 import { rowAt, type SamplePoint } from '../../twin/history/track.js';
-import { countUnseen, hasUnseen, type UnseenValue } from '../../twin/history/unseen.js';
+import { addUnseen, countUnseen, hasUnseen, type UnseenValue } from '../../twin/history/unseen.js';
 import type { PlayerId, PlayerIds, PlayerVerdict } from '../protocol.generated.js';
 import { type Silence, SilenceFinder } from '../score/silences.js';
 import type { ServedGame } from '../served-game.js';
@@ -14,6 +15,7 @@ import {
   LiveAudit,
   type SavedAudit,
 } from './live-audit.js';
+import { MatchPaths } from './paths.js';
 import type { RequestRow } from './read-request.js';
 import { readSavedRows, RecentRows, type SavedRows } from './recent-rows.js';
 
@@ -42,12 +44,23 @@ export interface SavedMatch {
   unseen: { model: string | undefined; values: UnseenValue[] };
 }
 
+/** A serial ends with the number of its round in the replica. */
+function phaseOf(serial: string): number {
+  return Number(serial.slice(serial.lastIndexOf('/') + 1)) || 0;
+}
+
 /** One round of a server's match: its players, their history and their audit. All its ticks are unwrapped. */
 export class LiveMatch {
   heardAtMs = 0;
   ids: PlayerIds = 'slots';
   /** The category values in its rows that the model was not trained on. */
   unseen: UnseenValue[] = [];
+  /**
+   * It rises at each change that is more than a further row of a present player. A copy from before such a change must
+   * not be restored.
+   */
+  revision = 0;
+  readonly paths = new MatchPaths();
 
   private readonly history: MatchTracks;
   private readonly recent: RecentRows;
@@ -62,9 +75,9 @@ export class LiveMatch {
     private readonly game: ServedGame,
     readonly serial: string,
     readonly counter = new TickCounter(game.maxAhead),
-    private readonly audit?: LiveAudit,
+    readonly audit?: LiveAudit,
   ) {
-    this.history = new MatchTracks(game.classic.format, game.layout);
+    this.history = new MatchTracks(game.classic.format, game.layout, phaseOf(serial));
     this.recent = new RecentRows(game.columns);
     this.silences = new SilenceFinder(game.classic.format, this.history);
   }
@@ -107,11 +120,18 @@ export class LiveMatch {
     return this.roster.has(player);
   }
 
-  /** The players who have not left, and have a row at tick `from` or later. */
+  /** Whether the player has not left, and has a row at tick `from` or later. */
+  isActiveSince(player: string, from: number): boolean {
+    const entry = this.roster.get(player);
+    return entry !== undefined && !entry.hasLeft && entry.tick >= from;
+  }
+
   playersActiveSince(from: number): string[] {
-    const players = [];
-    for (const [player, { tick, hasLeft }] of this.roster) if (!hasLeft && tick >= from) players.push(player);
-    return players;
+    return [...this.roster.keys()].filter((player) => this.isActiveSince(player, from));
+  }
+
+  get playersPresent(): string[] {
+    return this.playersActiveSince(this.tick - this.game.maxAhead);
   }
 
   /** The players who were present at a tick, and have no row for it. */
@@ -149,6 +169,7 @@ export class LiveMatch {
     if (!this.store(player, tick, cells, isCorrected)) return false;
     if (isReturningAccount) this.audit?.resume(player, tick);
     if (!known) this.roster.set(player, entry);
+    if (entry.hasLeft || isReturningAccount) this.revision++;
     entry.tick = entry.hasLeft ? tick : Math.max(tick, entry.tick);
     entry.id = id;
     entry.hasLeft = false;
@@ -159,6 +180,8 @@ export class LiveMatch {
   /** Drops the players' history. Their evidence is dropped too, unless ids are accounts. */
   leave(players: string[], tick: number): void {
     this.closeEvidence(players, this.ids === 'slots' ? 'left' : undefined);
+    this.paths.clear();
+    this.revision++;
     for (const player of players) {
       this.history.drop(player);
       this.silences.drop(player);
@@ -184,16 +207,21 @@ export class LiveMatch {
       : undefined;
   }
 
-  /** The silences that a request has ended, and the unseen values in its rows. Call it after each request. */
-  takeForScore(): { silences: Silence[]; unseen: UnseenValue[] } {
+  /** Adds the silences that a request has ended, and the unseen values in its rows. Call it after each request. */
+  takeForScore({ silences, unseen }: { silences: Silence[]; unseen: UnseenValue[] }): void {
     this.silences.addStep(this.tick);
-    return { silences: this.silences.take(), unseen: this.newlyUnseen.splice(0) };
+    this.silences.take(silences);
+    if (this.newlyUnseen.length > 0) for (const value of this.newlyUnseen.splice(0)) addUnseen(unseen, value);
   }
 
   /** Runs the audit, and returns every verdict that the server has not been sent yet. */
   assess(): PlayerVerdict[] {
     if (this.audit) this.unsent.push(...this.audit.assess(this.history.tracks, this.tick, this.idOf));
     return this.takeVerdicts();
+  }
+
+  beginTurn(roles: ReadonlyMap<string, Role> | undefined): void {
+    this.audit?.beginTurn(roles, this.history.tracks, this.tick);
   }
 
   /**
@@ -219,7 +247,8 @@ export class LiveMatch {
 
   /** The flagged players who are present. */
   get flagged(): PlayerId[] {
-    const players = [...(this.audit?.flags.keys() ?? [])];
+    if (!this.audit?.flags.size) return [];
+    const players = [...this.audit.flags.keys()];
     return players.filter((player) => this.roster.get(player)?.hasLeft === false).map(this.idOf);
   }
 
@@ -255,6 +284,7 @@ export class LiveMatch {
     if (!history.add(player, tick, cells, isCorrected) && !history.insert(player, tick, cells, isCorrected))
       return false;
     this.recent.add(player, tick, cells, isCorrected);
+    this.paths.onRow(player, tick);
     return true;
   }
 
@@ -274,6 +304,8 @@ export class LiveMatch {
   }
 
   private takeVerdicts(): PlayerVerdict[] {
+    if (this.unsent.length === 0) return [];
+    this.revision++;
     return this.unsent.splice(0).map((verdict) => ({
       ...verdict,
       fromTick: this.counter.wrap(verdict.fromTick),

@@ -1,4 +1,5 @@
 import { InputError } from '../../../aif/sdk/index.js';
+import type { ScheduleState } from '../../anticheat/monitor/turn-schedule.js';
 import type { Layout } from '../../game/layout.generated.js';
 import { layoutDifference } from '../../game/layout.js';
 import { type MatchesV1, upgradeMatches } from '../migrations/snapshot-v1.js';
@@ -8,6 +9,8 @@ import type { ServedGame } from '../served-game.js';
 import { type AcceptedRequest, TickCounter } from '../ticks/tick-counter.js';
 import { LiveAudit, type SharedAudit } from './live-audit.js';
 import { LiveMatch, type SavedMatch } from './live-match.js';
+import type { Load } from './load.js';
+import { MatchCopies, readCopies, type SavedCopies } from './match-copies.js';
 import type { RequestRow } from './read-request.js';
 import { rowBytes } from './recent-rows.js';
 
@@ -35,7 +38,11 @@ export interface SavedMatches {
   /** How many rounds have begun. It makes each serial unique. */
   begun: number;
   matches: [string, SavedMatch][];
+  /** More matches, each as it was a little earlier. Only a checkpoint has them. */
+  copies?: SavedCopies;
   undelivered: [string, Undelivered][];
+  /** The order of the audit's turns. The copy of one match has none. */
+  schedule?: ScheduleState<string>;
 }
 
 /** What a request does to its match. */
@@ -63,10 +70,13 @@ const MAX_UNDELIVERED = 1024;
 
 /** Every match that is being served, by its id. */
 export class LiveMatches {
-  /** In order of last use, so the match that has been idle longest comes first. */
   private readonly byId = new Map<string, LiveMatch>();
   private readonly undelivered = new Map<string, Undelivered>();
+  private readonly copies = new MatchCopies(this.byId, (match) => match.snapshot(this.rowsToSave));
   private roundCount = 0;
+  private rowsToSave = MIN_SAVED_ROWS;
+  /** Every match has had a request at this time or since. */
+  private allHeardAtMs = -Infinity;
 
   constructor(
     private readonly game: ServedGame,
@@ -93,11 +103,22 @@ export class LiveMatches {
     this.checkPlayerLimits(tick, request, rows, placement.order === 'held' ? undefined : ongoing);
     const match = ongoing ?? this.begin(`${nowMs}/${++this.roundCount}`, counter, previousRound);
     match.heardAtMs = nowMs;
+    if (placement.order !== 'current' || (request.ids && request.ids !== match.ids)) match.revision++;
     match.ids = request.ids ?? match.ids;
-    this.byId.delete(request.match);
-    this.byId.set(request.match, match);
+    this.allHeardAtMs = Math.min(this.allHeardAtMs, nowMs);
+    if (!ongoing) this.byId.set(request.match, match);
     const accepted = match.counter.accept(request, placement);
     return { match, previousRound, isNew: !ongoing, tick: accepted.at(-1)?.tick ?? placement.tick, accepted };
+  }
+
+  beginBatch(id: string, load: Load, nowMs: number): void {
+    this.rowsToSave = this.rowsToSaveOf(load.players);
+    this.auditSettings?.turns.update(this.byId, id, load, nowMs);
+  }
+
+  /** Call it with the matches that have had a request, once they have been pruned. */
+  endBatch(touched: ReadonlySet<LiveMatch>): void {
+    this.copies.refreshSome(touched);
   }
 
   end(id: string): LiveMatch | undefined {
@@ -125,12 +146,17 @@ export class LiveMatches {
   }
 
   idleAt(nowMs: number): string[] {
-    const idle = [];
-    for (const [id, { heardAtMs }] of this.byId) {
-      if (nowMs - heardAtMs < this.limits.idleSeconds * 1000) break;
-      idle.push(id);
-    }
-    return idle;
+    const idleSinceMs = nowMs - this.limits.idleSeconds * 1000;
+    if (this.allHeardAtMs > idleSinceMs) return [];
+    const oldestFirst = [...this.byId].sort(([, a], [, b]) => a.heardAtMs - b.heardAtMs);
+    this.allHeardAtMs = oldestFirst[0]?.[1].heardAtMs ?? Infinity;
+    return oldestFirst.filter(([, { heardAtMs }]) => heardAtMs <= idleSinceMs).map(([id]) => id);
+  }
+
+  countRemembered(): number {
+    let count = 0;
+    for (const { size } of this.byId.values()) count += size;
+    return count;
   }
 
   clear(): void {
@@ -142,30 +168,37 @@ export class LiveMatches {
     return [...this.byId.keys(), ...this.undelivered.keys()];
   }
 
-  /** Saves these matches, and skips any id that is unknown. */
-  snapshot(ids = this.ids): SavedMatches {
-    const { layout, columns } = this.game;
-    const affordableRows = SNAPSHOT_ROWS_BYTES / rowBytes(columns) / Math.max(1, this.countRemembered());
-    const rowsPerPlayer = Math.max(MIN_SAVED_ROWS, Math.floor(affordableRows));
-    return {
-      version: 2,
-      layout,
-      names: columns.map(({ name }) => name),
-      begun: this.roundCount,
-      matches: ids
-        .filter((id) => this.byId.has(id))
-        .map((id) => [id, this.byId.get(id)!.snapshot(rowsPerPlayer)]),
-      undelivered: ids.filter((id) => this.undelivered.has(id)).map((id) => [id, this.undelivered.get(id)!]),
-    };
+  /** Saves these matches, and skips any id that is unknown. By default, it saves everything. */
+  snapshot(ids?: string[]): SavedMatches {
+    const rowsToSave = this.rowsToSaveOf(this.countRemembered());
+    const saved = this.describe(ids ?? this.ids);
+    for (const id of ids ?? this.byId.keys())
+      if (this.byId.has(id)) saved.matches.push([id, this.byId.get(id)!.snapshot(rowsToSave)]);
+    return ids ? saved : { ...saved, schedule: this.auditSettings?.turns.state };
+  }
+
+  checkpoint(): SavedMatches {
+    if (!this.copies.isInUse) return this.snapshot();
+    const schedule = this.auditSettings?.turns.state;
+    return { ...this.describe([...this.undelivered.keys()]), copies: this.copies.save(), schedule };
+  }
+
+  dropUnsaved(): void {
+    for (const { paths } of this.byId.values()) paths.clear();
+    this.auditSettings?.turns.endTurn();
   }
 
   /** Adds saved matches to the present ones, regardless of the limits. */
   restore(saved: SavedMatches | MatchesV1): void {
-    const { layout, names, begun, matches, undelivered } = saved.version ? saved : upgradeMatches(saved);
+    const { layout, names, begun, matches, copies, undelivered, schedule } = saved.version
+      ? saved
+      : upgradeMatches(saved);
     const difference = layoutDifference(layout, this.game.layout);
     if (difference) throw new InputError(`the matches being served have another layout: ${difference}`);
     this.roundCount = Math.max(this.roundCount, begun);
-    for (const [id, match] of matches)
+    this.allHeardAtMs = -Infinity;
+    if (schedule && this.auditSettings) this.auditSettings.turns.state = schedule;
+    for (const [id, match] of [...matches, ...(copies ? readCopies(copies) : [])])
       this.byId.set(id, LiveMatch.restore(this.game, match, names, this.auditSettings));
     for (const [id, held] of undelivered) this.undelivered.set(id, held);
   }
@@ -178,10 +211,22 @@ export class LiveMatches {
     return match;
   }
 
-  private countRemembered(): number {
-    let count = 0;
-    for (const { size } of this.byId.values()) count += size;
-    return count;
+  private rowsToSaveOf(players: number): number {
+    const affordable = SNAPSHOT_ROWS_BYTES / rowBytes(this.game.columns) / Math.max(1, players);
+    return Math.max(MIN_SAVED_ROWS, Math.floor(affordable));
+  }
+
+  /** A snapshot with no match yet, and with the verdicts that wait for these ids. */
+  private describe(ids: string[]): SavedMatches {
+    const { layout, columns } = this.game;
+    return {
+      version: 2,
+      layout,
+      names: columns.map(({ name }) => name),
+      begun: this.roundCount,
+      matches: [],
+      undelivered: ids.filter((id) => this.undelivered.has(id)).map((id) => [id, this.undelivered.get(id)!]),
+    };
   }
 
   private checkPlayerLimits(
@@ -190,9 +235,10 @@ export class LiveMatches {
     rows: RequestRow[],
     match: LiveMatch | undefined,
   ): void {
-    const present = new Set(match?.playersActiveSince(tick - this.game.maxAhead));
+    const from = tick - this.game.maxAhead;
+    if (rows.every(({ player }) => match?.isActiveSince(player, from))) return;
+    const present = new Set(match?.playersActiveSince(from));
     const joining = new Set(rows.map(({ player }) => player).filter((player) => !present.has(player)));
-    if (joining.size === 0) return;
     const leaving = new Set(left.map(String).filter((player) => present.has(player) || joining.has(player)));
     const { players } = this.limits;
     if (present.size + joining.size - leaving.size > players) {

@@ -3,6 +3,7 @@ import type { EndReply, PlayerIds, TickReply, TickRequest } from '../protocol.ge
 import { PROTOCOL_VERSION, RequestError } from '../protocol.js';
 import type { ServedGame } from '../served-game.js';
 import { applyRequest, type RowListener } from './apply-request.js';
+import { AuditTurns } from './audit-turns.js';
 import type { BatchOutput } from './batch-output.js';
 import type { CategoryDictionary } from './category-dictionary.js';
 import type { AuditSettings, EvidenceEnding } from './live-audit.js';
@@ -40,6 +41,7 @@ export class MatchIntake {
   private readonly staleness = new RecentMatches();
   private readonly reader: RequestRowReader;
   private readonly notices: UnseenNotices;
+  private readonly categoryColumns: number[];
 
   constructor(
     private readonly game: ServedGame,
@@ -51,8 +53,13 @@ export class MatchIntake {
     this.matches = new LiveMatches(
       game,
       options,
-      auditSettings && { ...auditSettings, staleness: this.staleness },
+      auditSettings && {
+        ...auditSettings,
+        staleness: this.staleness,
+        turns: new AuditTurns(auditSettings.detector, auditSettings.budget),
+      },
     );
+    this.categoryColumns = columns.filter(({ kind }) => kind === 'category').map(({ at }) => at);
     this.reader = new RequestRowReader(columns);
     this.notices = new UnseenNotices(
       ({ column, value }) =>
@@ -65,7 +72,7 @@ export class MatchIntake {
   accept(request: TickRequest, nowMs: number, output: BatchOutput): AcceptedTick {
     const { id, match: name, ahead = 0 } = request;
     const { maxAhead } = this.game;
-    const furthest = Math.max(...[ahead].flat());
+    const furthest = typeof ahead === 'number' ? ahead : Math.max(...ahead);
     if (furthest > maxAhead)
       throw new RequestError('limit', 'ahead', `is ${furthest}. Send at most ${maxAhead}.`);
     const rows = this.reader.rowsOf(request);
@@ -84,10 +91,11 @@ export class MatchIntake {
     for (const each of accepted) {
       const itsRows = each.request === request ? rows : this.reader.rowsOf(each.request);
       ignored = applyRequest(match, each, itsRows, this.reader, listener);
-      output.addForScore(match.takeForScore());
+      match.takeForScore(output);
     }
     const verdicts = match.assess();
     output.addVerdicts(name, verdicts);
+    output.judgedRows += match.audit?.takeJudgedRows() ?? 0;
     const notice = this.staleness.takeNotice();
     if (notice) output.warnings.push(notice);
     const reply: TickReply = {
@@ -131,6 +139,7 @@ export class MatchIntake {
   private close(name: string, match: LiveMatch, ending: EvidenceEnding, output: BatchOutput): ClosingReport {
     const verdicts = match.end(ending);
     output.addVerdicts(name, verdicts);
+    output.judgedRows += match.audit?.takeJudgedRows() ?? 0;
     output.addEnd(name, match);
     return { verdicts, unseen: this.notices.summarise(name, match.unseen, output.warnings) };
   }
@@ -138,8 +147,8 @@ export class MatchIntake {
   private listener(name: string, match: LiveMatch, output: BatchOutput): RowListener {
     return {
       onRow: (row, tick) => {
-        for (const { kind, at } of this.game.columns)
-          if (kind === 'category' && row.values[at] !== undefined) this.dictionaries[at]!.add(row.values[at]);
+        for (const at of this.categoryColumns)
+          if (row.values[at] !== undefined) this.dictionaries[at]!.add(row.values[at]);
         output.addRow(name, match, row, tick);
       },
       onLeft(players) {

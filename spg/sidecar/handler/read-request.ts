@@ -22,6 +22,8 @@ export interface RequestRow {
   at: number;
 }
 
+type Part = 'inputs' | 'state';
+
 // Ajv stops at the first error, so a large bad request costs no more than a good one.
 const ajv = new Ajv2020({ strict: false, verbose: true }).addSchema({ $defs: schema.$defs }, 'sidecar');
 const VALIDATORS = new Map(
@@ -99,14 +101,13 @@ export function validateRequest(value: unknown): Request {
   return value as Request;
 }
 
-function checkText(text: string, path: string): void {
-  if (LONE_SURROGATE.test(text))
-    throw new RequestError('invalid', path, 'holds half of a surrogate pair. Send whole characters.');
+function halfPairError(path: string): RequestError {
+  return new RequestError('invalid', path, 'holds half of a surrogate pair. Send whole characters.');
 }
 
 /** Puts the values of requests in the order of a layout's columns. */
 export class RequestRowReader {
-  private readonly parts: Record<'inputs' | 'state', Map<string, ColumnSpec>>;
+  private readonly parts: Record<Part, Map<string, ColumnSpec>>;
 
   constructor(private readonly columns: ColumnSpec[]) {
     const named = (some: ColumnSpec[]): Map<string, ColumnSpec> =>
@@ -119,8 +120,9 @@ export class RequestRowReader {
 
   /** The request's rows, oldest first. Throws a `RequestError` if one is invalid. */
   rowsOf({ match, tick, players = [] }: TickRequest): RequestRow[] {
-    checkText(match, 'match');
-    return players.map((row, at) => this.read(row, at, tick)).sort((a, b) => b.age - a.age);
+    if (LONE_SURROGATE.test(match)) throw halfPairError('match');
+    const rows = players.map((row, at) => this.read(row, at, tick));
+    return rows.some(({ age }) => age > 0) ? rows.sort((a, b) => b.age - a.age) : rows;
   }
 
   /** The row's cells for the twin. They equal what would be read back from a recording of the row. */
@@ -137,36 +139,39 @@ export class RequestRowReader {
     const { player: id, tick = latest, corrected: isCorrected = false } = row;
     const player = String(id);
     const age = ageOf(tick, latest);
-    checkText(player, `players[${at}].player`);
+    if (LONE_SURROGATE.test(player)) throw halfPairError(`players[${at}].player`);
     if (age < 0) {
       const cause = `${tick} is after the request's tick, ${latest}. Send the row when its tick has come.`;
       throw new RequestError('invalid', `players[${at}].tick`, cause);
     }
     const values: RequestRow['values'] = new Array<undefined>(this.columns.length).fill(undefined);
-    for (const part of ['inputs', 'state'] as const) {
-      for (const [name, value] of Object.entries(row[part] ?? {})) {
-        const column = this.parts[part].get(name);
-        if (!column)
-          throw new RequestError('invalid', `players[${at}].${part}`, this.describeUnknownColumn(part, name));
-        if (value === null) continue;
-        if (typeof value === 'string') {
-          const path = `players[${at}].${part}.${name}`;
-          if (column.kind !== 'category')
-            throw new RequestError(
-              'invalid',
-              path,
-              `is ${formatValue(value)}. Send a number, or null if there is none.`,
-            );
-          checkText(value, path);
-          if (meansEmpty(value.trim())) continue;
-        }
-        values[column.at] = column.kind === 'category' ? value : Number(value);
-      }
-    }
+    this.readPart(row.inputs, 'inputs', at, values);
+    this.readPart(row.state, 'state', at, values);
     return { player, id, age, isCorrected, values, at };
   }
 
-  private describeUnknownColumn(part: 'inputs' | 'state', name: string): string {
+  /** It runs for every value that the sidecar receives, so a path is put into words only for an error. */
+  private readPart(cells: PlayerRow['state'], part: Part, at: number, values: RequestRow['values']): void {
+    const columns = this.parts[part];
+    for (const name in cells) {
+      const column = columns.get(name);
+      if (!column)
+        throw new RequestError('invalid', `players[${at}].${part}`, this.describeUnknownColumn(part, name));
+      const value = cells[name];
+      if (value === null) continue;
+      if (typeof value === 'string') {
+        if (column.kind !== 'category') {
+          const cause = `is ${formatValue(value)}. Send a number, or null if there is none.`;
+          throw new RequestError('invalid', `players[${at}].${part}.${name}`, cause);
+        }
+        if (LONE_SURROGATE.test(value)) throw halfPairError(`players[${at}].${part}.${name}`);
+        if (meansEmpty(value.trim())) continue;
+      }
+      values[column.at] = column.kind === 'category' ? value : Number(value);
+    }
+  }
+
+  private describeUnknownColumn(part: Part, name: string): string {
     const other = part === 'inputs' ? 'state' : 'inputs';
     if (this.parts[other].has(name)) return `${formatValue(name)} belongs in "${other}". Move it there.`;
     return `the layout has no column ${formatValue(name)} here. ${suggest(name, this.parts[part].keys())}`;

@@ -49,9 +49,10 @@ export class RecentRows {
     const row = ring.count++ % MAX_RECENT_ROWS;
     ring.ticks[row] = tick;
     ring.corrected[row] = Number(isCorrected);
-    cells.forEach((cell, at) => {
+    for (let at = 0; at < cells.length; at++) {
+      const cell = cells[at];
       ring.cells[row * cells.length + at] = typeof cell === 'string' ? this.indexOfWord(cell) : (cell ?? NaN);
-    });
+    }
   }
 
   drop(player: string): void {
@@ -95,11 +96,10 @@ export class RecentRows {
   }
 
   private indexOfWord(word: string): number {
-    if (!this.codes.has(word) && this.words.length + word.length < MAX_WORDS_LENGTH) {
-      this.codes.set(word, this.codes.size);
-      this.words += word + WORD_END;
-    }
-    return this.codes.get(word) ?? NaN;
+    const known = this.codes.get(word);
+    if (known !== undefined || this.words.length + word.length >= MAX_WORDS_LENGTH) return known ?? NaN;
+    this.words += word + WORD_END;
+    return this.codes.set(word, this.codes.size).size - 1;
   }
 }
 

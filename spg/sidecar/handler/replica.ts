@@ -1,4 +1,5 @@
 import { deserialize, serialize } from 'node:v8';
+import type { SnapshotPurpose } from '../../../aif/sdk/index.js';
 import type { Arrival, MatchCopy, Share, ShareDone } from '../wire.generated.js';
 import type { PreparedBatch, RequestHandler, SavedHandler } from './request-handler.js';
 
@@ -11,7 +12,7 @@ const MAX_COPIED_CATEGORIES = 64;
 
 type SavedReplica = SavedHandler & { lastBatch?: string };
 
-interface PreparedShare extends Pick<PreparedBatch, 'open' | 'warnings'> {
+interface PreparedShare extends Pick<PreparedBatch, 'open' | 'warnings' | 'judgedRows'> {
   /** What goes back to the gateway together with the batch's answers. */
   rest: Omit<ShareDone, 'answers'>;
 }
@@ -35,14 +36,24 @@ export class Replica {
     if (step === 'probe' || isBehind) return undefined;
     if (step === 'work' && follows === '') handler.clear();
     for (const arrival of arrivals) this.adopt(arrival, nowMs);
-    const { open, startedOrEnded, warnings, ...rowsAndVerdicts } = handler.begin(requests, nowMs);
+    const { open, startedOrEnded, warnings, judgedRows, ...rowsAndVerdicts } = handler.begin(requests, nowMs);
     this.lastBatch = requests.batch;
     const copied = step === 'report' ? handler.matchIds : [...new Set([...wanted, ...startedOrEnded])];
-    return { open, warnings, rest: { ...rowsAndVerdicts, copies: copied.map((match) => this.copy(match)) } };
+    return {
+      open,
+      warnings,
+      judgedRows,
+      rest: { ...rowsAndVerdicts, copies: copied.map((match) => this.copy(match)) },
+    };
   }
 
-  snapshot(): SavedReplica {
-    return { ...this.handler.snapshot(), lastBatch: this.lastBatch };
+  snapshot(purpose: SnapshotPurpose = 'handover'): SavedReplica {
+    const { handler } = this;
+    if (purpose === 'handover') handler.dropUnsaved();
+    return {
+      ...(purpose === 'handover' ? handler.snapshot() : handler.checkpoint()),
+      lastBatch: this.lastBatch,
+    };
   }
 
   restore(saved: SavedReplica): void {

@@ -1,18 +1,22 @@
 // Turns the twin's answers into the replies of a batch.
-import type { Cell } from '../../game/columns.js';
-import type { GSp, Scenes } from '../../game/messages/wire.generated.js';
-import { Prediction } from '../../twin/prediction.js';
+import type { Scenes } from '../../game/messages/wire.generated.js';
 import { gapCount } from '../../twin/scenes.js';
-import type { PlayerId, PlayerPrediction, Reply } from '../protocol.generated.js';
+import type { PlayerId, Reply } from '../protocol.generated.js';
 import { errorReply, RequestError } from '../protocol.js';
-import type { ServedGame } from '../served-game.js';
 import type { Answers, Tally } from '../wire.generated.js';
-import type { CategoryDictionary } from './category-dictionary.js';
+import type { TwinAnswer } from './twin-answer.js';
 
-/** The player and the tick of a prediction, as the server names them. */
+/**
+ * The player and the tick of a prediction, as the server names them. With neither `fields` nor `inPaths`, it is the
+ * next one in the batch's questions.
+ */
 export interface PredictionTarget {
   player: PlayerId;
   tick: number;
+  /** The rest of its JSON, if an earlier batch has got that from the twin. */
+  fields?: string;
+  /** Its index among the gaps of the batch's paths. */
+  inPaths?: number;
 }
 
 /**
@@ -30,69 +34,53 @@ export interface OpenBatch {
   tally: Tally;
   /** The messages for the twin. Their scenes are in the order of the jobs' targets. */
   questions: Scenes[];
+  /** The questions from this one on hold paths. By default, none does. */
+  firstPathQuestion?: number;
 }
 
 /** Even at three bytes a character, this stays within a message's limit of 32 MB. */
 const MAX_ANSWERS_LENGTH = 8 * 1024 * 1024;
 
-/** No number in a reply is rounded by more than this, however large it is. */
-const MAX_ROUNDING = 1e-7;
+const NO_PREDICTIONS = '"predictions":[]';
 
-/** Drops the digits that come only from a network's 32-bit floats: it gives 0.1 for 0.10000000149011612. */
-function shortenFloat(value: number): number {
-  if (Number.isInteger(value)) return value;
-  const isClose = (short: number): boolean =>
-    Math.fround(short) === Math.fround(value) && Math.abs(short - value) <= MAX_ROUNDING;
-  const short = Number(value.toPrecision(7));
-  if (isClose(short)) return short;
-  const longer = Math.abs(value) < 1 ? Number(value.toPrecision(9)) : Math.round(value * 1e8) / 1e8;
-  return isClose(longer) ? longer : value;
+/** The answer that holds one of the gaps of several answers, and that gap's index in it. */
+export function locateGap(answers: TwinAnswer[], index: number): { message: TwinAnswer; first: number } {
+  let at = 0;
+  while (index >= answers[at]!.gaps.length) index -= answers[at++]!.gaps.length;
+  return { message: answers[at]!, first: index };
 }
 
-function readPredictions(
-  { columns, layout }: ServedGame,
-  dictionaries: CategoryDictionary[],
-  scenes: Scenes,
-  answer: GSp,
-): Omit<PlayerPrediction, keyof PredictionTarget>[] {
-  const prediction = new Prediction(answer, columns);
-  const inputCount = Object.keys(layout.inputs).length;
-  const valueOf = (cell: Cell, at: number): PlayerPrediction['state'][string] => {
-    if (cell === undefined) return null;
-    return typeof cell === 'string' ? dictionaries[at]!.originalValue(cell) : shortenFloat(cell);
+/** The predictions of some questions in turn. A gap that a scene repeats is only padding. */
+function* fieldsInOrder(questions: Scenes[], answers: TwinAnswer[]): Generator<string, undefined> {
+  for (const [question, scenes] of questions.entries()) {
+    const { gaps } = scenes;
+    const gapsPerScene = gapCount(scenes);
+    for (let at = 0; at < gaps.length; at++)
+      if (at % gapsPerScene === 0 || gaps[at] !== gaps[at - 1]) yield answers[question]!.fieldsAt(at);
+  }
+}
+
+/** A quote in a string is escaped, so the text that is replaced can only be the field itself. */
+function replyText(reply: Reply, predictions: string[]): string {
+  const text = JSON.stringify(reply);
+  if (predictions.length === 0) return text;
+  const end = text.indexOf(NO_PREDICTIONS) + NO_PREDICTIONS.length - 1;
+  return text.slice(0, end) + predictions.join(',') + text.slice(end);
+}
+
+export function formatAnswers(open: OpenBatch, answers: TwinAnswer[], tickMs: number): Answers {
+  const { questions, firstPathQuestion = questions.length } = open;
+  const inOrder = fieldsInOrder(questions.slice(0, firstPathQuestion), answers);
+  const pathAnswers = answers.slice(firstPathQuestion);
+  const predictionText = ({ player, tick, fields, inPaths }: PredictionTarget): string => {
+    const inPath = inPaths === undefined ? undefined : locateGap(pathAnswers, inPaths);
+    fields ??= inPath ? inPath.message.fieldsAt(inPath.first) : inOrder.next().value;
+    return `{"player":${JSON.stringify(player)},"tick":${tick},${fields}}`;
   };
-  const { gaps } = scenes;
-  const gapsPerScene = gapCount(scenes);
-  // A gap that a scene repeats is only padding.
-  const asked = [...gaps.keys()].filter((at) => at % gapsPerScene === 0 || gaps[at] !== gaps[at - 1]);
-  return asked.map((index) => {
-    const estimate = prediction.estimate(index);
-    const cells = prediction.cells(index);
-    const entries = columns.map(({ name, at }) => [name, valueOf(cells[at], at)] as const);
-    return {
-      gap: gaps[index]!,
-      method: estimate?.method ?? null,
-      radius: estimate?.radius === undefined ? null : shortenFloat(estimate.radius),
-      inputs: Object.fromEntries(entries.slice(0, inputCount)) as PlayerPrediction['inputs'],
-      state: Object.fromEntries(entries.slice(inputCount)),
-    };
-  });
-}
-
-export function formatAnswers(
-  game: ServedGame,
-  dictionaries: CategoryDictionary[],
-  open: OpenBatch,
-  answers: GSp[],
-): Answers {
-  const predictions = open.questions.flatMap((scenes, at) =>
-    readPredictions(game, dictionaries, scenes, answers[at]!),
-  );
   const tally = { ...open.tally };
   const areTicks = new Uint8Array(open.jobs.length);
   const texts: string[] = [];
   let totalLength = 0;
-  let nextPrediction = 0;
   for (const [at, job] of open.jobs.entries()) {
     if ('refusal' in job) {
       tally.refusals++;
@@ -100,10 +88,7 @@ export function formatAnswers(
       continue;
     }
     const { reply, asked, missingCount = asked.length } = job;
-    const first = nextPrediction;
-    nextPrediction += asked.length;
-    const own = asked.map(({ player, tick }, index) => ({ player, tick, ...predictions[first + index] }));
-    const text = JSON.stringify(own.length > 0 ? { ...reply, predictions: own } : reply);
+    const text = replyText(reply, asked.map(predictionText));
     if (totalLength + text.length > MAX_ANSWERS_LENGTH) {
       const cause = 'the reply is too large. Ask for fewer players with "want".';
       tally.refusals++;
@@ -115,5 +100,5 @@ export function formatAnswers(
     areTicks[at] = Number(reply.type === 'predictions');
     texts.push(text);
   }
-  return { batch: open.id, texts, areTicks, tickMs: 1000 / game.layout.tickRate, tally };
+  return { batch: open.id, texts, areTicks, tickMs, tally };
 }

@@ -1,6 +1,5 @@
-import type { GSp, Scenes } from '../../game/messages/wire.generated.js';
+import type { GSp } from '../../game/messages/wire.generated.js';
 import { csvLine } from '../../recordings/csv/write-csv.js';
-import type { SamplePoint } from '../../twin/history/track.js';
 import type { MatchesV1 } from '../migrations/snapshot-v1.js';
 import type { Reply, Request, TickRequest } from '../protocol.generated.js';
 import { errorReply, PROTOCOL_VERSION, RequestError } from '../protocol.js';
@@ -9,12 +8,16 @@ import type { ScoreInput } from '../score/scorer.js';
 import type { ServedGame } from '../served-game.js';
 import type { Answers, Heard, Requests } from '../wire.generated.js';
 import { BatchOutput } from './batch-output.js';
+import { BatchQuestions } from './batch-questions.js';
 import { CategoryDictionary } from './category-dictionary.js';
 import type { LiveMatch } from './live-match.js';
 import type { SavedMatches } from './live-matches.js';
+import { loadOf } from './load.js';
 import { type AcceptedTick, type IntakeOptions, MatchIntake } from './match-intake.js';
+import { type Path, PATH_STEPS } from './paths.js';
 import { parseRequest, validateRequest } from './read-request.js';
-import { formatAnswers, type OpenBatch, type PendingReply, type PredictionTarget } from './replies.js';
+import { formatAnswers, locateGap, type OpenBatch, type PendingReply } from './replies.js';
+import { PredictionWriter } from './twin-answer.js';
 
 export interface HandlerOptions extends IntakeOptions {
   isRecording: boolean;
@@ -32,7 +35,10 @@ export interface SavedHandler extends SavedMatches {
 /**
  * A batch whose requests have been applied to their matches, and which still needs the twin's predictions.
  */
-export interface PreparedBatch extends Pick<BatchOutput, 'verdicts' | 'startedOrEnded' | 'warnings'> {
+export interface PreparedBatch extends Pick<
+  BatchOutput,
+  'verdicts' | 'startedOrEnded' | 'warnings' | 'judgedRows'
+> {
   open: OpenBatch;
   /** The rows for the Recorder. */
   heard: Heard;
@@ -42,15 +48,7 @@ interface BatchContext {
   nowMs: number;
   output: BatchOutput;
   touched: Set<LiveMatch>;
-  /** The predictions to ask the twin for, in the order of the requests. A query's gaps are distinct. */
-  queries: { samplePoint: SamplePoint; gaps: number[] }[];
-  predictionCount: number;
 }
-
-/** A batch takes no more requests once it has this many values to predict or record. */
-const MAX_BATCH_CELLS = 100_000;
-/** The same limit for the values in its scenes, each of which holds many rows. */
-const MAX_SCENE_VALUES = 4_000_000;
 
 /**
  * Answers batches of requests in two steps: `begin` before the twin is asked, and `finish` after it has
@@ -60,6 +58,11 @@ export class RequestHandler {
   private readonly intake: MatchIntake;
   private readonly dictionaries: CategoryDictionary[];
   private readonly header: string;
+  private readonly writer: PredictionWriter;
+  private readonly tickMs: number;
+  private batchCount = 0;
+  /** The last batch that was begun, and the paths that it asks for. */
+  private asking: { open: OpenBatch; paths: Path[] } | undefined;
 
   constructor(
     private readonly game: ServedGame,
@@ -68,36 +71,45 @@ export class RequestHandler {
     const { columns } = game;
     this.dictionaries = columns.map(() => new CategoryDictionary());
     this.intake = new MatchIntake(game, options, this.dictionaries);
+    this.writer = new PredictionWriter(game, this.dictionaries);
+    this.tickMs = 1000 / game.layout.tickRate;
     this.header = csvLine(['tick', ...columns.map(({ name }) => name), correctedColumn(game.layout)]);
   }
 
   /** Applies as many of a batch's requests as fit, and builds the scenes for the twin. */
   begin({ batch: id, texts, waitedMs }: Requests, nowMs: number): PreparedBatch {
     const batch = this.newBatch(nowMs);
-    const { tally, verdicts, startedOrEnded, warnings, silences, unseen } = batch.output;
-    this.intake.endIdle(nowMs, batch.output);
+    const { output } = batch;
+    const { matches } = this.intake;
+    this.intake.endIdle(nowMs, output);
+    const load = loadOf(matches.countRemembered(), (waitedMs[0] ?? 0) / this.tickMs);
+    matches.beginBatch(id, load, nowMs);
+    const questions = new BatchQuestions(this.game, { number: ++this.batchCount, nowMs, load });
 
     const jobs: PendingReply[] = [];
-    for (const [at, text] of texts.entries()) {
-      if (this.isFull(batch)) break;
-      jobs.push(this.handle(text, waitedMs[at]!, batch));
-    }
-    const questions = this.buildScenes(id, batch);
-    this.options.onScoreInput?.({ batch: id, rows: tally.rows, silences, unseen });
+    for (let at = 0; at < texts.length && !questions.isFull(output.counts.rows); at++)
+      jobs.push(this.handle(texts[at]!, waitedMs[at]!, batch, questions));
+    const { tally, verdicts, startedOrEnded, warnings, silences, unseen, judgedRows } = output;
+    const open = { id, jobs, tally, ...questions.build(id) };
+    this.asking = { open, paths: questions.paths };
+    this.options.onScoreInput?.({ batch: id, rows: tally.rows, silences, unseen, load });
     // Pruning invalidates sample points, so it must come last.
     for (const match of batch.touched) match.prune();
-    return {
-      open: { id, jobs, tally, questions },
-      heard: { header: this.header, matches: batch.output.lines },
-      verdicts,
-      startedOrEnded,
-      warnings,
-    };
+    matches.endBatch(batch.touched);
+    const heard = { header: this.header, matches: output.lines };
+    return { open, heard, verdicts, startedOrEnded, warnings, judgedRows };
   }
 
   /** `predictions` are the twin's answers to the batch's questions. */
   finish(open: OpenBatch, predictions: GSp[]): Answers {
-    return formatAnswers(this.game, this.dictionaries, open, predictions);
+    const answers = predictions.map((each) => this.writer.open(each));
+    // A path that the classic methods filled in for a late AI AIM is not kept.
+    if (this.asking?.open === open && predictions.every(({ unanswered }) => unanswered.length === 0)) {
+      const pathAnswers = answers.slice(open.firstPathQuestion);
+      for (const path of this.asking.paths) path.answer = locateGap(pathAnswers, path.index * PATH_STEPS);
+    }
+    this.asking = undefined;
+    return formatAnswers(open, answers, this.tickMs);
   }
 
   /**
@@ -127,10 +139,18 @@ export class RequestHandler {
   }
 
   snapshot(ids?: string[]): SavedHandler {
-    return {
-      ...this.intake.matches.snapshot(ids),
-      spellings: this.dictionaries.map((each) => each.snapshot()),
-    };
+    return this.withSpellings(this.intake.matches.snapshot(ids));
+  }
+
+  /** A snapshot for a restart, which takes little time however many matches there are. */
+  checkpoint(): SavedHandler {
+    return this.withSpellings(this.intake.matches.checkpoint());
+  }
+
+  /** Forgets what no snapshot holds, so that this handler and one that restores its snapshot go on alike. */
+  dropUnsaved(): void {
+    this.asking = undefined;
+    this.intake.matches.dropUnsaved();
   }
 
   restore(saved: SavedHandler | (MatchesV1 & Pick<SavedHandler, 'spellings'>)): void {
@@ -139,28 +159,16 @@ export class RequestHandler {
       for (const value of saved.spellings[saved.names.indexOf(name)]!) this.dictionaries[at]!.add(value);
   }
 
-  private isFull({ queries, predictionCount, output }: BatchContext): boolean {
-    const { columns, classic } = this.game;
-    const cells = (predictionCount + output.tally.rows) * columns.length;
-    const sceneValues = queries.length * columns.length * classic.windowRows;
-    return cells >= MAX_BATCH_CELLS || sceneValues >= MAX_SCENE_VALUES;
+  private withSpellings(matches: SavedMatches): SavedHandler {
+    return { ...matches, spellings: this.dictionaries.map((each) => each.snapshot()) };
   }
 
-  private buildScenes(batchId: string, batch: BatchContext): Scenes[] {
-    const { columns, classic } = this.game;
-    const wanted = columns.map(({ name }) => name);
-    return classic.splitIntoMessages(batch.queries).map((queries, at) => {
-      const samplePoints = queries.map(({ samplePoint }) => samplePoint);
-      // A player's gaps share one scene. Every scene needs equally many, so a shorter list repeats its last.
-      const length = Math.max(...queries.map(({ gaps }) => gaps.length));
-      const gaps = queries.flatMap(({ gaps: own }) =>
-        Array.from({ length }, (_, index) => own[index] ?? own.at(-1)!),
-      );
-      return classic.scenes(samplePoints, { id: `${batchId}/${at}`, gaps, wanted });
-    });
-  }
-
-  private handle(text: string, waitedMs: number, batch: BatchContext): PendingReply {
+  private handle(
+    text: string,
+    waitedMs: number,
+    batch: BatchContext,
+    questions: BatchQuestions,
+  ): PendingReply {
     let parsed: unknown;
     try {
       parsed = parseRequest(text);
@@ -169,7 +177,8 @@ export class RequestHandler {
       const accepted = this.acceptTick(request, batch);
       const { reply } = accepted;
       if (waitedMs > (request.timeoutMs ?? Infinity)) return { reply: { ...reply, isLate: true }, asked: [] };
-      return { reply, ...this.queuePredictions(request, accepted, batch) };
+      const { asked, missingCount } = questions.add(request, accepted);
+      return { reply, asked, missingCount };
     } catch (error) {
       return { refusal: errorReply(this.toRequestError(error), parsed) };
     }
@@ -195,40 +204,8 @@ export class RequestHandler {
     return accepted;
   }
 
-  private queuePredictions(
-    request: TickRequest,
-    { match, tick, reply }: AcceptedTick,
-    batch: BatchContext,
-  ): { asked: PredictionTarget[]; missingCount: number } {
-    const { want = match.missingAt(tick), ahead = 0 } = request;
-    const aheads = [...new Set([ahead].flat())].sort((a, b) => a - b);
-    const asked: PredictionTarget[] = [];
-    let missingCount = 0;
-    const distinctPlayers = new Map(want.map((id) => [String(id), id]));
-    for (const [name, player] of distinctPlayers) {
-      const samplePoint = match.samplePointFor(name, tick, aheads[0]!);
-      if (!samplePoint) {
-        (reply.unknown ??= []).push(player);
-        continue;
-      }
-      const silentTicks = tick - samplePoint.track.ticks[samplePoint.row]!;
-      if (silentTicks > 0) missingCount++;
-      const inReach = aheads.filter((each) => silentTicks + each <= this.game.maxAhead);
-      batch.queries.push({ samplePoint, gaps: inReach.map((each) => silentTicks + each) });
-      for (const each of inReach) asked.push({ player, tick: request.tick + each });
-    }
-    batch.predictionCount += asked.length;
-    return { asked, missingCount };
-  }
-
   private newBatch(nowMs: number): BatchContext {
-    return {
-      nowMs,
-      output: new BatchOutput(this.options.isRecording),
-      touched: new Set(),
-      queries: [],
-      predictionCount: 0,
-    };
+    return { nowMs, output: new BatchOutput(this.options.isRecording), touched: new Set() };
   }
 
   private toRequestError(error: unknown): RequestError {

@@ -1,5 +1,6 @@
 import type { GSp, Scenes } from '../../game/messages/wire.generated.js';
-import type { UnseenValue } from '../../twin/history/unseen.js';
+import { addUnseen, type UnseenValue } from '../../twin/history/unseen.js';
+import { CROWD_PLAYERS, type Load } from '../handler/load.js';
 import type { ServedGame } from '../served-game.js';
 import type { Scores } from '../wire.generated.js';
 import { compare, isTeleport, positionAfter, scenesOf } from './compare.js';
@@ -13,6 +14,7 @@ export interface ScoreInput {
   rows: number;
   silences: Silence[];
   unseen: UnseenValue[];
+  load: Load;
 }
 
 export interface ScorerCallbacks {
@@ -34,10 +36,18 @@ interface PendingScores {
   question?: Question;
 }
 
+/** A crowded replica pauses the score after each report. Meanwhile it only counts, and the next report has the counts. */
+interface Pause {
+  rowsLeft: number;
+  skipped: number;
+  unseen: UnseenValue[];
+}
+
 /** It is stored in snapshots, so its keys must not change. */
 export interface SavedScorer {
   restRows: number;
   pending: PendingScores[];
+  pause?: Pause;
 }
 
 /** A request that arrives while the twin works on the score waits for that message, so it is kept small. */
@@ -48,6 +58,8 @@ const MIN_COST_GAPS = 8;
 const MAX_SAVED_GAPS = 128;
 /** With more batches than this behind it, a question is taken to be lost. */
 export const MAX_PENDING = 64;
+/** A pause lasts for this many rows of each player. */
+const PAUSE_ROWS = 12;
 const ID_PREFIX = 'score/';
 
 /**
@@ -60,6 +72,7 @@ export class Scorer {
   private restRows: number;
   /** In the order of their batches, which is the order in which they are reported. */
   private pending: PendingScores[] = [];
+  private pause: Pause = { rowsLeft: 0, skipped: 0, unseen: [] };
 
   /** `share` is the most gaps to score for each row. It is above 0, and at most 1. */
   constructor(
@@ -78,42 +91,18 @@ export class Scorer {
   }
 
   /** It sends nothing. Call it before the batch's matches are pruned. */
-  add({ batch, rows, silences, unseen }: ScoreInput): void {
-    const { classic } = this.game;
+  add({ batch, rows, silences, unseen, load }: ScoreInput): void {
+    const { pause } = this;
+    const isCrowded = load.players > CROWD_PLAYERS;
     this.restRows = Math.max(this.leastRestRows, this.restRows - rows);
-    const count = this.restRows > 0 ? 0 : Math.min(MAX_GAPS_PER_BATCH, silences.length);
-    if (count > 0) this.restRows += Math.max(MIN_COST_GAPS, count) * this.restRowsPerGap;
-    // They are spread over the batch, so that the sample does not favour the first match.
-    const sample = Array.from({ length: count }, (_, at) => {
-      const index = Math.floor((at * silences.length) / count);
-      return { index, silence: silences[index]! };
-    });
-    const teleports = sample.filter(({ silence }) => isTeleport(classic.format, silence));
-    const moves = sample.filter((each) => !teleports.includes(each));
-    const skipped = silences.length - count;
-    if (silences.length === 0 && unseen.length === 0) return;
-
-    const entry: PendingScores = {
-      scores: {
-        model: this.model,
-        gaps: [],
-        teleports: teleports.map(({ index }) => ({ batch, index })),
-        counts: skipped > 0 || unseen.length > 0 ? [{ batch, skipped, unseen }] : [],
-      },
-    };
-    if (moves.length > 0) {
-      const scored = moves.map(({ silence }) => silence);
-      entry.question = {
-        batch,
-        scenes: scenesOf(classic, ID_PREFIX + batch, scored),
-        ends: moves.map(({ index, silence }) => ({
-          index,
-          position: positionAfter(classic.format, silence),
-        })),
-        isAsked: false,
-      };
-    }
-    this.pending.push(entry);
+    pause.rowsLeft -= rows;
+    pause.skipped += silences.length;
+    for (const value of unseen) addUnseen(pause.unseen, value);
+    // A crowded replica waits for a batch that has something to score.
+    const hasNews = silences.length > 0 || pause.unseen.length > 0 || (pause.skipped > 0 && !isCrowded);
+    if (!hasNews || (isCrowded && pause.rowsLeft > 0)) return;
+    this.pause = { rowsLeft: PAUSE_ROWS * load.players, skipped: 0, unseen: [] };
+    this.pending.push(this.sample(batch, load.isBehind ? [] : silences, pause));
   }
 
   /** Returns false for an answer that is not the scorer's. */
@@ -145,11 +134,12 @@ export class Scorer {
   }
 
   snapshot(): SavedScorer {
-    return { restRows: this.restRows, pending: this.pending };
+    return { restRows: this.restRows, pending: this.pending, pause: this.pause };
   }
 
   /** A swap may have changed the budget or the model, whose questions are then dropped. */
-  restore({ restRows, pending }: SavedScorer): void {
+  restore({ restRows, pending, pause = this.pause }: SavedScorer): void {
+    this.pause = pause;
     const mostRestRows = MAX_GAPS_PER_BATCH * this.restRowsPerGap;
     this.restRows = Math.min(mostRestRows, restRows);
     this.pending = pending.filter(({ scores }) => scores.model === this.model);
@@ -166,6 +156,44 @@ export class Scorer {
   private get isOldestDone(): boolean {
     const { pending } = this;
     return pending.length > MAX_PENDING || (pending.length > 0 && !pending[0]!.question);
+  }
+
+  /** Picks the silences that the budget allows. `counted` includes all of them as skipped. */
+  private sample(batch: string, silences: Silence[], counted: Pause): PendingScores {
+    const { classic } = this.game;
+    const { unseen } = counted;
+    const count = this.restRows > 0 ? 0 : Math.min(MAX_GAPS_PER_BATCH, silences.length);
+    if (count > 0) this.restRows += Math.max(MIN_COST_GAPS, count) * this.restRowsPerGap;
+    // They are spread over the batch, so that the sample does not favour the first match.
+    const sample = Array.from({ length: count }, (_, at) => {
+      const index = Math.floor((at * silences.length) / count);
+      return { index, silence: silences[index]! };
+    });
+    const teleports = sample.filter(({ silence }) => isTeleport(classic.format, silence));
+    const moves = sample.filter((each) => !teleports.includes(each));
+    const skipped = counted.skipped - count;
+
+    const entry: PendingScores = {
+      scores: {
+        model: this.model,
+        gaps: [],
+        teleports: teleports.map(({ index }) => ({ batch, index })),
+        counts: skipped > 0 || unseen.length > 0 ? [{ batch, skipped, unseen }] : [],
+      },
+    };
+    if (moves.length > 0) {
+      const scored = moves.map(({ silence }) => silence);
+      entry.question = {
+        batch,
+        scenes: scenesOf(classic, ID_PREFIX + batch, scored),
+        ends: moves.map(({ index, silence }) => ({
+          index,
+          position: positionAfter(classic.format, silence),
+        })),
+        isAsked: false,
+      };
+    }
+    return entry;
   }
 
   private reportDone(): void {

@@ -28,13 +28,19 @@ export class SilenceFinder {
   addStep(tick: number): void {
     const { steps } = this;
     if (tick > (steps.at(-1) ?? -Infinity)) steps.push(tick);
-    while (steps[0]! < tick - this.format.timing.maxAhead) steps.shift();
+    // Old steps go many at a time, since removing one moves all the rest.
+    const { maxAhead } = this.format.timing;
+    if (steps[0]! < tick - 2 * maxAhead) steps.splice(0, countAtMost(steps, tick - maxAhead - 1));
   }
 
   /** Call it before the row is stored. */
   addRow(player: string): void {
-    const latest = this.lastHeard.has(player) ? undefined : this.history.latest(player);
-    if (latest) this.lastHeard.set(player, latest.track.ticks[latest.row]!);
+    const latest = this.history.latest(player);
+    if (!latest) return;
+    const lastTick = latest.track.ticks[latest.row]!;
+    // Most rows follow one at the last step, and so end no silence.
+    const mayEndSilence = lastTick < (this.steps.at(-1) ?? Infinity);
+    if (mayEndSilence && !this.lastHeard.has(player)) this.lastHeard.set(player, lastTick);
   }
 
   /** The id's next row may be someone else's. */
@@ -43,11 +49,11 @@ export class SilenceFinder {
   }
 
   /**
-   * Call it after each request. If late rows came in a burst, the silence ends at the newest of them. The
+   * Adds the silences that have ended. Call it after each request. If late rows came in a burst, the silence ends at the newest of them. The
    * sample points are valid until the history is pruned.
    */
-  take(): Silence[] {
-    const silences = [];
+  take(silences: Silence[]): void {
+    if (this.lastHeard.size === 0) return;
     for (const [player, fromTick] of this.lastHeard) {
       const latest = this.history.latest(player)!;
       const toTick = latest.track.ticks[latest.row]!;
@@ -57,7 +63,6 @@ export class SilenceFinder {
       if (this.isPlayersOwnMove(silence)) silences.push(silence);
     }
     this.lastHeard.clear();
-    return silences;
   }
 
   private isPlayersOwnMove({ from: { track, row: fromRow }, toRow }: Silence): boolean {

@@ -101,6 +101,11 @@ export class TickCounter {
     return this.state.tick;
   }
 
+  /** How many ticks the server's last step covered. */
+  get stride(): number {
+    return this.state.stride;
+  }
+
   /** Converts a tick as the server sends it to the round's own count, which never wraps. */
   unwrap(serverTick: number): number {
     const { tick, serverTick: latest, range } = this.state;
@@ -146,8 +151,8 @@ export class TickCounter {
     this.state.probation = order === 'late' || order === 'held' ? probation : undefined;
     if (order === 'held') return [];
     if (order === 'late') return [{ request, tick, isLate: true }];
-    const held = probation?.requests.slice(0, -1) ?? [];
-    return [...held, request].map((each) => this.advanceTo(each));
+    if (!probation) return [this.advanceTo(request)];
+    return [...probation.requests.slice(0, -1), request].map((each) => this.advanceTo(each));
   }
 
   snapshot(): SavedCounter {

@@ -32,10 +32,12 @@ export class MatchTracks {
 
   /**
    * `rowLayout` is the layout of the rows that will be added. Its columns may be in another order than the format's.
+   * Matches that begin together in one process should each have another `phase`, a whole number.
    */
   constructor(
     private readonly format: RowFormat,
     rowLayout: Layout = format.layout,
+    private readonly phase = 0,
   ) {
     const names = [...Object.keys(rowLayout.inputs), ...Object.keys(rowLayout.state)];
     this.sources = format.columns.map(({ name }) => names.indexOf(name));
@@ -53,7 +55,8 @@ export class MatchTracks {
   /** Appends a row. Returns false, and adds nothing, unless its tick is later than that of the player's last row. */
   add(player: string, tick: number, cells: ArrayLike<Cell>, isCorrected = false): boolean {
     const track =
-      this.byPlayer.get(player) ?? this.addTrack(player, STAGGER + (this.tracks.length % STAGGER));
+      this.byPlayer.get(player) ??
+      this.addTrack(player, STAGGER + ((this.phase + this.tracks.length) % STAGGER));
     if (tick <= (track.ticks[track.length - 1] ?? -Infinity)) return false;
     append(this.format, track, tick, this.encode(cells), isCorrected);
     this.runCounter.countNewRow(track);
@@ -122,7 +125,7 @@ export class MatchTracks {
     this.tracks.forEach((track, at) => {
       // Half of the rows go at a time, so that few calls copy anything.
       const half = track.length >>> 1;
-      if (half > 0 && track.ticks[half]! < oldest - (at % STAGGER))
+      if (half > 0 && track.ticks[half]! < oldest - ((this.phase + at) % STAGGER))
         Object.assign(track, copyTrack(this.format, track, half, track.length));
     });
   }
