@@ -17,6 +17,7 @@ export {
 export type * from './game/messages/controller-data.generated.js';
 export { applyChanges } from './game/messages/frame.js';
 export type * from './game/messages/game-state.generated.js';
+export { FrameHistory } from './game/messages/history.js';
 export { controllerDataRecords, gameStateRecord } from './game/messages/records.js';
 export type {
   CD,
@@ -26,6 +27,7 @@ export type {
   GMStar,
   GS,
   GSp,
+  Revision,
   Scenes,
   Verdict,
   Violations,

@@ -1,7 +1,7 @@
 import { defineAim } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
 import { Bindings } from '../../spg/game/controllers/bindings.js';
-import { initialFrame } from '../../spg/game/game.js';
+import { type Game, initialFrame } from '../../spg/game/game.js';
 import { checkSameColumns, type MatchParams, openGame } from '../../spg/game/loader/open-game.js';
 import { pickRows } from '../../spg/game/messages/frame.js';
 import type {
@@ -43,10 +43,17 @@ interface Shape {
     Report: TickReport;
     Match: Match;
   };
-  params: MatchParams & Omit<GseOptions, 'layout' | 'twin'> & { ticks: number; bufferTicks: number };
+  params: MatchParams &
+    Omit<GseOptions, 'layout' | 'twin' | 'ownGame'> & { ticks: number; bufferTicks: number };
 }
 
 const ENGINE_PORTS = { behaviour: 'ToBE', physics: 'ToPE', rules: 'ToRE' } as const;
+/** The built-in AIM that runs the game's own engine at each port. */
+const OWN_ENGINES = [
+  ['be', 'ToBE', 'FromBE'],
+  ['pe', 'ToPE', 'FromPE'],
+  ['re', 'ToRE', 'FromRE'],
+] as const;
 
 export default defineAim<Shape>(async (aim) => {
   const { players, bufferTicks } = aim.params;
@@ -55,8 +62,12 @@ export default defineAim<Shape>(async (aim) => {
   warmUp(aim.clock, warmUpMatch(layout, game, players, new TwinFeed(layout)));
   const bindings = new Bindings({ layout, controls });
   const twin = new TwinFeed(layout);
+  const ownGame = (): Game | undefined =>
+    OWN_ENGINES.every(([name, to, from]) => aim.builtInPeer(to) === name && aim.builtInPeer(from) === name)
+      ? game
+      : undefined;
   const gse = new GameStateEngine(
-    { ...aim.params, layout, twin, longestStep: game.longestStep },
+    { ...aim.params, layout, twin, ownGame, longestStep: game.longestStep },
     initialFrame(layout, game, players),
   );
   let isRestored = false;
@@ -79,22 +90,25 @@ export default defineAim<Shape>(async (aim) => {
     sendRequest: ({ engine, frame }) => aim.send(ENGINE_PORTS[engine], frame),
     publish,
   });
-  const runDueTicks = (): void =>
+  // A rollback may just have applied newer input from a player who is still missing.
+  const requestIfIdle = (): void => void (loop.isIdle && requestPredictions());
+  const runDueTicks = (): void => {
     loop.runUpTo(Math.min(dueTick(layout, aim.clock.nowMs(), bufferTicks), lastTick));
+    requestIfIdle();
+  };
 
   aim.on('CD', (data) => {
     bindings.read(data, (player, tick, values) => gse.receiveInput(player, tick, values));
     // The rollback starts from a timer. After a restart CD is handled again, and a request sent from this handler would
     // be dropped as a repeat.
     if (gse.isStale) aim.clock.after(0, runDueTicks);
-    else if (loop.isIdle) requestPredictions();
+    else requestIfIdle();
   });
   aim.on('FromBE', (changes) => loop.receiveAnswer('behaviour', changes));
   aim.on('FromPE', (changes) => loop.receiveAnswer('physics', changes));
   aim.on('FromRE', (changes) => {
     loop.receiveAnswer('rules', changes);
-    // A rollback may just have applied newer input from a player who is still missing.
-    if (loop.isIdle) requestPredictions();
+    requestIfIdle();
   });
   aim.on('Verdict', ({ player, action }) => gse.setCorrected(player, action === 'correct'));
   aim.on('People', ({ people }) => gse.setPeople(people));
@@ -108,7 +122,7 @@ export default defineAim<Shape>(async (aim) => {
         aim.clock.after(0, runDueTicks);
       } else {
         aim.send('Match', { version: 1, layout, players });
-        aim.send('GS', { frame: gse.latest, revised: [], confirmedTick: gse.latest.tick });
+        aim.send('GS', { frame: gse.latest, revisions: [], confirmedTick: gse.latest.tick });
       }
       // The scorer recovers from a lost report when the next tick arrives. The last tick has no next, so it is sent
       // again.

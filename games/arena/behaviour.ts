@@ -87,19 +87,20 @@ export function behaviour(world: World, frame: Frame): EngineResult {
   const aimY = actors.aimY.slice();
   const shots: Operation<'aimX' | 'aimY'>[] = [];
 
+  // Most actors are players, so they all share one object.
+  const stick = { x: 0, y: 0 };
+  const steering: Intent = { action: Action.idle, thrust: stick, aim: stick, fires: false };
   const playerIntent = (inputRow: number): Intent => {
-    const thrust = { x: inputs.moveX[inputRow] ?? 0, y: inputs.moveY[inputRow] ?? 0 };
-    const isSteering = length(thrust.x, thrust.y) > DEAD_ZONE;
-    return {
-      action: isSteering ? Action.move : Action.idle,
-      thrust,
-      aim: thrust,
-      fires: inputs.fire[inputRow] === 1,
-    };
+    stick.x = inputs.moveX[inputRow] ?? 0;
+    stick.y = inputs.moveY[inputRow] ?? 0;
+    steering.action = length(stick.x, stick.y) > DEAD_ZONE ? Action.move : Action.idle;
+    steering.fires = inputs.fire[inputRow] === 1;
+    return steering;
   };
 
-  ids.forEach((id, row) => {
-    if (actors.alive[row] === 0) return;
+  for (let row = 0; row < ids.length; row++) {
+    if (actors.alive[row] === 0) continue;
+    const id = ids[row]!;
     const isCpu = actors.isCpu[row] === 1;
     const intent = isCpu
       ? cpuIntent(world, actors, row, targets.nearest(actors.x[row]!, actors.y[row]!, row), id, frame.tick)
@@ -107,17 +108,18 @@ export function behaviour(world: World, frame: Frame): EngineResult {
     thrustX[row] = intent.thrust.x;
     thrustY[row] = intent.thrust.y;
     action[row] = intent.action;
-    const isAiming = length(intent.aim.x, intent.aim.y) > DEAD_ZONE;
+    const aimLength = length(intent.aim.x, intent.aim.y);
+    const isAiming = aimLength > DEAD_ZONE;
+    if (isAiming) {
+      aimX[row] = intent.aim.x / aimLength;
+      aimY[row] = intent.aim.y / aimLength;
+    }
+    if (!intent.fires || cooldown[row]! > 0) continue;
+    cooldown[row] = isCpu ? CPU.cooldownTicks : COOLDOWN_TICKS;
     // The aim may have come from the twin, so a shot's direction is made a unit vector here in any case.
     const aim = isAiming ? towards(intent.aim.x, intent.aim.y) : towards(aimX[row]!, aimY[row]!);
-    if (isAiming) {
-      aimX[row] = aim.x;
-      aimY[row] = aim.y;
-    }
-    if (!intent.fires || cooldown[row]! > 0) return;
-    cooldown[row] = isCpu ? CPU.cooldownTicks : COOLDOWN_TICKS;
     shots.push({ source: id, destination: EVERYONE, params: { aimX: aim.x, aimY: aim.y } });
-  });
+  }
   return {
     columns: { thrustX, thrustY, aimX, aimY, cooldown, action },
     operations: packOperations('fire', shots),

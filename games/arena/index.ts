@@ -3,9 +3,9 @@ import { type Game, type GameDefinition, sequentialIds } from '../../spg/game/in
 import { aimbot } from './aimbot.js';
 import { behaviour } from './behaviour.js';
 import { bots } from './bots.js';
-import { CONTROLS, FULL_HEALTH, LAYOUT, RADIUS } from './layout.js';
+import { CONTROLS, FULL_HEALTH, LAYOUT, LONGEST_STEP, READS, SIGHT } from './layout.js';
 import { shotTable, zoneTable } from './objects.js';
-import { physics } from './physics.js';
+import { physics, PHYSICS_REACH } from './physics.js';
 import { rules } from './rules.js';
 import { arenaView } from './view/index.js';
 import { type Point, World } from './world.js';
@@ -41,9 +41,11 @@ export const arena: GameDefinition = {
         physics: (frame) => physics(world, frame),
         rules: (frame) => rules(world, frame),
       },
+      reach: { behaviour: SIGHT, physics: PHYSICS_REACH, rules: 0 },
+      reads: READS,
       bots: (frame) => bots(world, frame),
       aimbot,
-      longestStep: 3 * RADIUS,
+      longestStep: LONGEST_STEP,
       key: { operations: ['eliminate'], columns: ['score'] },
       view: arenaView(world),
     };

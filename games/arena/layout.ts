@@ -37,6 +37,25 @@ export const LAYOUT = {
   },
 } as const satisfies Layout;
 
+export const READS = {
+  behaviour: [
+    'moveX',
+    'moveY',
+    'fire',
+    'x',
+    'y',
+    'aimX',
+    'aimY',
+    'cooldown',
+    'health',
+    'alive',
+    'margin',
+    'isCpu',
+  ],
+  physics: ['x', 'y', 'vx', 'vy', 'thrustX', 'thrustY', 'alive', 'shot'],
+  rules: ['x', 'y', 'health', 'score', 'alive', 'respawnIn', 'isCpu'],
+};
+
 /** The actors' state, as one typed array for each column. */
 export type Actors = Record<keyof typeof LAYOUT.state, Float32Array>;
 
@@ -71,6 +90,8 @@ export const CONTROLS: Controls[] = [
 // Lengths are in map units, and times in ticks.
 export const RADIUS = 14;
 export const TOP_SPEED = 4;
+/** With the pushes of a crowd and a wall, an actor moves at most this far in a tick. */
+export const LONGEST_STEP = 3 * RADIUS;
 /** Each tick, the velocity moves this share of the way to the one that the stick asks for. */
 export const RESPONSE = 0.2;
 export const SHOT_RADIUS = 3;

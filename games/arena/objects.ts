@@ -2,6 +2,7 @@ import {
   columnsByName,
   findTable,
   type Frame,
+  pickObjects,
   rowOf,
   type Table,
   toColumns,
@@ -19,18 +20,27 @@ const SHOT_ID_TICKS = 1024;
 
 export type Shot = Record<(typeof FIELDS)[number] | 'id', number>;
 
-export function readShots(frame: Frame): Shot[] {
+/** Calls `visit` with each shot of the frame. It passes the same object each time, so keep only a copy. */
+export function forEachShot(frame: Frame, visit: (shot: Shot) => void): void {
   const table = findTable(frame, 'shot');
   const { x, y, vx, vy, owner, ticksLeft } = columnsByName<(typeof FIELDS)[number]>(table);
-  return [...table.ids].map((id, row) => ({
-    id,
-    x: x[row]!,
-    y: y[row]!,
-    vx: vx[row]!,
-    vy: vy[row]!,
-    owner: owner[row]!,
-    ticksLeft: ticksLeft[row]!,
-  }));
+  const shot = { id: 0, x: 0, y: 0, vx: 0, vy: 0, owner: 0, ticksLeft: 0 };
+  for (let row = 0; row < table.ids.length; row++) {
+    shot.id = table.ids[row]!;
+    shot.x = x[row]!;
+    shot.y = y[row]!;
+    shot.vx = vx[row]!;
+    shot.vy = vy[row]!;
+    shot.owner = owner[row]!;
+    shot.ticksLeft = ticksLeft[row]!;
+    visit(shot);
+  }
+}
+
+export function readShots(frame: Frame): Shot[] {
+  const shots: Shot[] = [];
+  forEachShot(frame, (shot) => shots.push({ ...shot }));
+  return shots;
 }
 
 /** The shots that BE has fired in this tick, from where their owners now stand. */
@@ -50,26 +60,55 @@ export function newShots(world: World, frame: Frame, { x, y }: Pick<Actors, 'x' 
   });
 }
 
+/** Collects shots for the frame's `shot` table. */
+export class ShotWriter {
+  private readonly ids: Uint32Array;
+  /** The columns, one after another. */
+  private readonly values: Float32Array;
+  private length = 0;
+
+  constructor(private readonly capacity: number) {
+    this.ids = new Uint32Array(capacity);
+    this.values = new Float32Array(capacity * FIELDS.length);
+  }
+
+  add({ id, x, y, vx, vy, owner, ticksLeft }: Shot): void {
+    const { values, capacity } = this;
+    const row = this.length++;
+    this.ids[row] = id;
+    values[row] = x;
+    values[capacity + row] = y;
+    values[2 * capacity + row] = vx;
+    values[3 * capacity + row] = vy;
+    values[4 * capacity + row] = owner;
+    values[5 * capacity + row] = ticksLeft;
+  }
+
+  /** The table, in order of id. */
+  finish(): Table {
+    const { values, capacity, length } = this;
+    const ids = this.ids.subarray(0, length);
+    const columns = FIELDS.map((name, at) => ({
+      name,
+      values: values.subarray(at * capacity, at * capacity + length),
+    }));
+    const table = { name: 'shot', ids, columns };
+    let sorted = 1;
+    while (sorted < length && ids[sorted - 1]! < ids[sorted]!) sorted++;
+    return sorted >= length
+      ? table
+      : pickObjects(
+          table,
+          [...ids.keys()].sort((a, b) => ids[a]! - ids[b]!),
+        );
+  }
+}
+
 /** Packs shots into the frame's `shot` table, in order of id. */
 export function shotTable(shots: Shot[]): Table {
-  const sorted = shots.toSorted((a, b) => a.id - b.id);
-  const ids = new Uint32Array(sorted.length);
-  const table = {
-    name: 'shot',
-    ids,
-    columns: FIELDS.map((name) => ({ name, values: new Float32Array(ids.length) })),
-  };
-  const { x, y, vx, vy, owner, ticksLeft } = columnsByName<(typeof FIELDS)[number]>(table);
-  sorted.forEach((shot, row) => {
-    ids[row] = shot.id;
-    x[row] = shot.x;
-    y[row] = shot.y;
-    vx[row] = shot.vx;
-    vy[row] = shot.vy;
-    owner[row] = shot.owner;
-    ticksLeft[row] = shot.ticksLeft;
-  });
-  return table;
+  const writer = new ShotWriter(shots.length);
+  for (const shot of shots) writer.add(shot);
+  return writer.finish();
 }
 
 /** The play area, for whoever draws the state. */

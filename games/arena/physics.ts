@@ -1,6 +1,7 @@
 import {
   column,
   type EngineResult,
+  findTable,
   type Frame,
   matchRows,
   type Operation,
@@ -9,11 +10,25 @@ import {
   seenBy,
 } from '../../spg/game/index.js';
 import { Grid } from './grid.js';
-import { type Actors, actorsOf, RADIUS, RESPONSE, SHOT_RADIUS, TOP_SPEED } from './layout.js';
-import { newShots, readShots, type Shot, shotTable } from './objects.js';
+import {
+  type Actors,
+  actorsOf,
+  LONGEST_STEP,
+  RADIUS,
+  RESPONSE,
+  SHOT_RADIUS,
+  SHOT_SPEED,
+  TOP_SPEED,
+} from './layout.js';
+import { forEachShot, newShots, type Shot, ShotWriter } from './objects.js';
 import { length, type World } from './world.js';
 
 type Bodies = Pick<Actors, 'x' | 'y' | 'vx' | 'vy'>;
+
+/** Two actors collide if they start a tick within this distance, and both come at full speed along a diagonal. */
+const COLLISION_REACH = 2 * (RADIUS + Math.SQRT2 * TOP_SPEED);
+/** The longest chain within a tick: one actor pushes a second, whose new shot hits a third, while all of them move. */
+export const PHYSICS_REACH = COLLISION_REACH + 2 * LONGEST_STEP + SHOT_SPEED + RADIUS + SHOT_RADIUS;
 
 function accelerate(actors: Actors): Bodies {
   const { alive, thrustX, thrustY } = actors;
@@ -38,17 +53,21 @@ function collide(world: World, alive: Float32Array, moved: Bodies): Bodies {
   const bodies = { ...moved, x: moved.x.slice(), y: moved.y.slice() };
   const { vx, vy } = bodies;
   const grid = new Grid(moved.x, moved.y, alive, 2 * RADIUS);
+  const point = { x: 0, y: 0 };
   for (let row = 0; row < alive.length; row++) {
     if (alive[row] === 0) continue;
-    const point = { x: moved.x[row]!, y: moved.y[row]! };
-    grid.forEachNear(point.x, point.y, (other, dx, dy) => {
-      if (other === row) return;
+    point.x = moved.x[row]!;
+    point.y = moved.y[row]!;
+    for (let at = 0, count = grid.search(point.x, point.y, row); at < count; at++) {
+      const other = grid.found[at]!;
+      const dx = moved.x[other]! - moved.x[row]!;
+      const dy = moved.y[other]! - moved.y[row]!;
       const distance = length(dx, dy);
       const push = RADIUS - distance / 2;
       // Two actors on the very same spot part along x, in the order of their rows.
       point.x -= distance > 0 ? (dx * push) / distance : Math.sign(other - row) * push;
       point.y -= distance > 0 ? (dy * push) / distance : 0;
-    });
+    }
     const { x, y } = point;
     if (world.pushOut(point, RADIUS)) {
       const outX = point.x - x;
@@ -72,12 +91,14 @@ function targets(frame: Frame, bodies: Bodies, alive: Float32Array): (shooter: n
   const present = gridOf(bodies.x, bodies.y);
   const grids = new Map<number, Grid>();
   return (shooter) => {
-    if (grids.has(shooter)) return grids.get(shooter)!;
     const seen = seenBy(frame, shooter);
     if (!seen) return present;
+    if (grids.has(shooter)) return grids.get(shooter)!;
     const rows = matchRows(frame.actors.ids, seen.ids);
-    const seenAlong = (axis: 'x' | 'y'): Float32Array =>
-      bodies[axis].map((at, row) => column(seen, axis)[rows[row]!] ?? at);
+    const seenAlong = (axis: 'x' | 'y'): Float32Array => {
+      const positions = column(seen, axis);
+      return bodies[axis].map((at, row) => (rows[row]! < 0 ? at : positions[rows[row]!]!));
+    };
     grids.set(shooter, gridOf(seenAlong('x'), seenAlong('y')));
     return grids.get(shooter)!;
   };
@@ -89,15 +110,18 @@ export function physics(world: World, frame: Frame): EngineResult {
   const actors = actorsOf(frame);
   const bodies = collide(world, actors.alive, accelerate(actors));
   const targetsOf = targets(frame, bodies, actors.alive);
-  const flying: Shot[] = [];
+  const fired = newShots(world, frame, bodies);
+  const flying = new ShotWriter(findTable(frame, 'shot').ids.length + fired.length);
   const hits: Operation<'x' | 'y'>[] = [];
-  for (const shot of [...readShots(frame), ...newShots(world, frame, bodies)]) {
+  const fly = (shot: Shot): void => {
     shot.x += shot.vx;
     shot.y += shot.vy;
-    if (--shot.ticksLeft < 0 || world.pushOut(shot, SHOT_RADIUS)) continue;
+    if (--shot.ticksLeft < 0 || world.pushOut(shot, SHOT_RADIUS)) return;
     const victim = targetsOf(shot.owner).nearest(shot.x, shot.y, rowOf(ids, shot.owner));
-    if (victim < 0) flying.push(shot);
+    if (victim < 0) flying.add(shot);
     else hits.push({ source: shot.owner, destination: ids[victim]!, params: { x: shot.x, y: shot.y } });
-  }
-  return { columns: bodies, objects: [shotTable(flying)], operations: packOperations('hit', hits) };
+  };
+  forEachShot(frame, fly);
+  fired.forEach(fly);
+  return { columns: bodies, objects: [flying.finish()], operations: packOperations('hit', hits) };
 }

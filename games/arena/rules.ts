@@ -21,7 +21,7 @@ export function rules(world: World, frame: Frame): EngineResult {
   const before = actorsOf(frame);
   const x = before.x.slice();
   const y = before.y.slice();
-  const margin = before.margin.slice();
+  const margin = new Float32Array(ids.length);
   const health = before.health.slice();
   const score = before.score.slice();
   const alive = before.alive.slice();
@@ -47,17 +47,18 @@ export function rules(world: World, frame: Frame): EngineResult {
     if (before.isCpu[row] === 0)
       rumbles.push({ source, destination, params: { strength: alive[row] ? 0.5 : 1 } });
   }
-  ids.forEach((id, row) => {
+  for (let row = 0; row < ids.length; row++) {
+    const id = ids[row]!;
     if (before.alive[row] === 0 && --respawnIn[row]! <= 0) {
       ({ x: x[row], y: y[row] } = world.spawnPoint(id, tick));
       alive[row] = 1;
       health[row] = FULL_HEALTH;
     }
     margin[row] = world.margin(x[row]!, y[row]!, tick);
-    if (alive[row] === 0) return;
-    if (margin[row] < 0) hurt(row, ZONE_DAMAGE, id);
+    if (alive[row] === 0) continue;
+    if (margin[row]! < 0) hurt(row, ZONE_DAMAGE, id);
     else health[row] = Math.min(FULL_HEALTH, health[row]! + REGENERATION);
-  });
+  }
   return {
     columns: { x, y, health, score, alive, respawnIn, margin },
     objects: [zoneTable(world.centre, world.zoneRadius(tick))],

@@ -15,9 +15,12 @@ function describeCulprit(engine: SyncFault['engine']): string {
 function describeFault({ kind, tick, engine, field, found, expected }: SyncFault): string {
   const culprit = describeCulprit(engine);
   const place = `${tick < 0 ? '' : `at tick ${tick}, `}${culprit}`;
-  return kind === 'mutates'
-    ? `${place} changed the frame that it was given: ${field} was ${expected}, and is now ${found}. Change a copy, made with slice().`
-    : `${place} gave two results: ${field} was ${expected}, and then ${found}. Keep all state in the frame, and use noise() in place of Math.random and the clock.`;
+  return {
+    mutates: `${place} changed the frame that it was given: ${field} was ${expected}, and is now ${found}. Change a copy, made with slice().`,
+    differs: `${place} gave two results: ${field} was ${expected}, and then ${found}. Keep all state in the frame, and use noise() in place of Math.random and the clock.`,
+    reads: `${place} needs more than "reads" lists: ${field} was ${expected}, and with only those it is ${found}. List every input, column and table that it reads.`,
+    reach: `${place} reaches further than "reach" says: ${field} was ${expected}, and after a partial rollback it is ${found}. Raise its reach, or declare none.`,
+  }[kind];
 }
 
 async function run(games: Games, game: string, { map, inputs, json, ...numbers }: Flags): Promise<void> {

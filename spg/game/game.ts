@@ -1,5 +1,5 @@
 import type { Engine, Layout } from './layout.generated.js';
-import { applyChanges, emptyRows, matchRows, sequentialIds, toColumns } from './messages/frame.js';
+import { applyChanges, emptyRows, Origin, rowOf, sequentialIds, toColumns } from './messages/frame.js';
 import type { Changes, Frame, Operations, Rows, Table } from './messages/wire.generated.js';
 import type { View } from './view.js';
 import type { Visibility } from './visibility.js';
@@ -40,6 +40,13 @@ export type Aimbot = (player: number, own: ArrayLike<number>) => number[] | unde
 export interface Game {
   initialState(): { ids: Uint32Array; columns: Record<string, Float32Array>; objects: Table[] };
   engines: Record<Engine, EngineFunction>;
+  /**
+   * For each engine, how far apart two things can be as it starts, and one still affect what it does to the other. A
+   * rollback then simulates only what late input can reach. The two actors of an operation always reach each other.
+   */
+  reach?: Record<Engine, number>;
+  /** For any engine, the names of the inputs, columns and tables that it reads. The server sends it no others. */
+  reads?: Partial<Record<Engine, string[]>>;
   /** Returns a function that gives a bot's inputs for a tick, in the layout's order. The bots see `frame`. */
   bots(frame: Frame): (player: number, tick: number) => number[];
   /** Implements the simulated cheat "aimbot", which does nothing in a game that leaves this out. */
@@ -77,6 +84,20 @@ export function initialFrame(layout: Layout, game: Game, players: number): Frame
   return applyChanges(empty, { columns: toColumns(columns), objects: [], operations: [] });
 }
 
+/** The frame with only what the game says that the engine reads. */
+export function frameFor({ reads }: Game, engine: Engine, frame: Frame): Frame {
+  const names = reads?.[engine];
+  if (!names) return frame;
+  const isRead = ({ name }: { name: string }): boolean => names.includes(name);
+  const { inputs, actors, objects } = frame;
+  return {
+    ...frame,
+    inputs: { ...inputs, columns: inputs.columns.filter(isRead) },
+    actors: { ...actors, columns: actors.columns.filter(isRead) },
+    objects: objects.filter(isRead),
+  };
+}
+
 /** Runs one engine on a frame, and returns its changes as a message. */
 export function runEngine(game: Game, engine: Engine, frame: Frame): Changes {
   const { columns = {}, objects = [], operations = [] } = game.engines[engine](frame);
@@ -89,10 +110,12 @@ export function runEngine(game: Game, engine: Engine, frame: Frame): Changes {
 export function beginFrame(previous: Frame, inputs: Rows, revision: number): Frame {
   const { ids, columns } = previous.actors;
   const actors = { ...emptyRows(ids, []), columns };
-  matchRows(ids, inputs.ids).forEach((inputRow, row) => {
-    if (inputRow < 0) return;
+  for (let inputRow = 0; inputRow < inputs.ids.length; inputRow++) {
+    if (inputs.origins[inputRow] === Origin.real && inputs.ages[inputRow] === 0) continue;
+    const row = rowOf(ids, inputs.ids[inputRow]!);
+    if (row < 0) continue;
     actors.origins[row] = inputs.origins[inputRow]!;
     actors.ages[row] = inputs.ages[inputRow]!;
-  });
+  }
   return { tick: previous.tick + 1, revision, inputs, actors, objects: previous.objects, operations: [] };
 }

@@ -11,6 +11,7 @@ export {
   type Operation,
   Origin,
   packOperations,
+  pickObjects,
   rowOf,
   seenBy,
   sequentialIds,

@@ -1,5 +1,5 @@
 // Interest management: finds the part of a frame that a game lets a player see.
-import { matchRows, pickRows, rowOf } from './messages/frame.js';
+import { matchRows, pickColumns, pickRows, pickValues, rowOf } from './messages/frame.js';
 import type { Column, Frame, Operations, Table } from './messages/wire.generated.js';
 import type { Camera } from './view.js';
 import type { Audience, Visibility } from './visibility.js';
@@ -44,28 +44,12 @@ export function positionsOf({ columns }: Table, axes: readonly string[]): Float3
   return found.includes(undefined) ? undefined : (found as Float32Array[]);
 }
 
-function pick<Values extends Uint32Array | Float32Array>(
-  from: Values,
-  rows: readonly number[],
-  to: Values,
-): Values {
-  for (let at = 0; at < rows.length; at++) to[at] = from[rows[at]!]!;
-  return to;
-}
-
-function pickColumns(columns: Column[], rows: readonly number[]): Column[] {
-  return columns.map(({ name, values }) => ({
-    name,
-    values: pick(values, rows, new Float32Array(rows.length)),
-  }));
-}
-
 export function pickOperations(group: Operations, rows: readonly number[]): Operations {
   if (rows.length === group.sourceIDs.length) return group;
   return {
     methodName: group.methodName,
-    sourceIDs: pick(group.sourceIDs, rows, new Uint32Array(rows.length)),
-    destinationIDs: pick(group.destinationIDs, rows, new Uint32Array(rows.length)),
+    sourceIDs: pickValues(group.sourceIDs, rows, new Uint32Array(rows.length)),
+    destinationIDs: pickValues(group.destinationIDs, rows, new Uint32Array(rows.length)),
     params: pickColumns(group.params, rows),
   };
 }
@@ -160,7 +144,7 @@ export class Interest {
       actors: pickRows(frame.actors, actorRows),
       objects: objects.map(({ table: { name, ids, columns }, rows }) => ({
         name,
-        ids: pick(ids, rows, new Uint32Array(rows.length)),
+        ids: pickValues(ids, rows, new Uint32Array(rows.length)),
         columns: pickColumns(columns, rows),
       })),
       operations,

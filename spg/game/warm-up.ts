@@ -33,5 +33,5 @@ export function warmUpState(layout: Layout, tick: number): GS {
     objects: [],
     operations: [],
   };
-  return { frame, revised: [], confirmedTick: tick };
+  return { frame, revisions: [], confirmedTick: tick };
 }

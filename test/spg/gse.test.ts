@@ -144,18 +144,17 @@ describe('late input', () => {
     const { play, gse } = match;
     play([0, 0, 0]);
     answer(match, { moveX: 0.5 });
-    range(2).forEach(() => play());
+    const history = new FrameHistory(8);
+    range(2).forEach(() => history.add(play().state));
     gse.receiveInput(0, 1, [-1, 0, 0]);
-    const { frame, revised } = play([0, 0, 0]).state;
-    expect(
-      [...revised, frame].map((each) => [each.tick, each.revision, column(each.inputs, 'moveX')[0]]),
-    ).toEqual([
+    const changed = history.add(play([0, 0, 0]).state).map((tick) => history.at(tick));
+    expect(changed.map((each) => [each.tick, each.revision, column(each.inputs, 'moveX')[0]])).toEqual([
       [1, 1, -1],
       [2, 1, 0.5],
       [3, 1, 0],
     ]);
     gse.receiveInput(0, 1, [1, 0, 0]);
-    expect(play([0, 0, 0]).state.revised).toEqual([]);
+    expect(play([0, 0, 0]).state.revisions).toEqual([]);
   });
 
   test('past the window changes no tick, and is still the last input', () => {
@@ -163,7 +162,7 @@ describe('late input', () => {
     range(4).forEach(() => play());
     gse.receiveInput(0, 1, [0.5, 0, 0]);
     const result = play();
-    expect([result.state.revised, result.state.confirmedTick, usedInput(result)]).toEqual([
+    expect([result.state.revisions, result.state.confirmedTick, usedInput(result)]).toEqual([
       [],
       2,
       [Origin.repeated, 3, 0.5, 0, 0],
@@ -183,8 +182,8 @@ describe('late input', () => {
       const step = rollback.next();
       const confirmed = range(overtaking).map(() => play([0, 0, 0]).state.confirmedTick);
       finish(rollback, game, step);
-      const { revised, confirmedTick } = play([0, 0, 0]).state;
-      expect([confirmed[9], revised.map((frame) => frame.tick), confirmedTick]).toEqual([
+      const { revisions, confirmedTick } = play([0, 0, 0]).state;
+      expect([confirmed[9], revisions.map((frame) => frame.tick), confirmedTick]).toEqual([
         -1,
         revisedTicks,
         overtaking - 1,
@@ -197,7 +196,7 @@ describe('late input', () => {
     play();
     gse.receiveInput(0, 0, [1, 0, 0]);
     expect(finish(gse.advance(), game).state.confirmedTick).toBe(-1);
-    expect(play().state.revised.map((frame) => frame.tick)).toEqual([0, 1]);
+    expect(play().state.revisions.map((frame) => frame.tick)).toEqual([0, 1]);
   });
 
   test('that comes while the engines are at work on its tick is not lost', () => {
@@ -206,7 +205,7 @@ describe('late input', () => {
     const step = simulation.next();
     gse.receiveInput(0, 0, [1, 0, 0]);
     finish(simulation, game, step);
-    expect(tick(gse, game).state.revised.map(({ inputs }) => inputs.origins[0])).toEqual([Origin.real]);
+    expect(tick(gse, game).state.revisions.map(({ inputs }) => inputs.origins[0])).toEqual([Origin.real]);
   });
 });
 
@@ -234,7 +233,7 @@ test('the loop asks BE, PE and RE in turn, ignores answers to other requests, an
   loop.runUpTo(2);
   serve();
   expect(events.join(' ')).toBe('b0 p0 r0 GS0 b0 b1 p1 r1 GS1 b2 p2 r2 GS2 p0 r0 b1 p1 r1 b2 p2 r2');
-  expect(tick(gse, game).state.revised.map((frame) => frame.tick)).toEqual([0, 1, 2]);
+  expect(tick(gse, game).state.revisions.map((frame) => frame.tick)).toEqual([0, 1, 2]);
 });
 
 describe('the score of a gap', () => {
@@ -302,10 +301,11 @@ test.each([
   (_, bufferTicks, late, isLate, real) => {
     const match = newMatch({ place: ALONE, bufferTicks });
     const origins = new Map();
+    const history = new FrameHistory(10);
     for (let tick = 0; tick < 420; tick++) {
       if (tick >= late) match.gse.receiveInput(0, tick - late, [0, 0, 0]);
-      const { frame, revised } = match.play(isLate(tick) ? undefined : [0, 0, 0]).state;
-      for (const each of [...revised, frame]) origins.set(each.tick, each.inputs.origins[0]);
+      for (const changed of history.add(match.play(isLate(tick) ? undefined : [0, 0, 0]).state))
+        origins.set(changed, history.at(changed).inputs.origins[0]);
     }
     const percentApplied = (from) =>
       range(100, from).filter((tick) => origins.get(tick) === Origin.real).length;
@@ -323,8 +323,8 @@ test("input over the rollback budget is left out of another player's rollback, a
     if (tick === 400) match.gse.receiveInput(1, 393, [0, 0, 0]);
     ({ state } = match.play(undefined, tick === 393 ? undefined : [0, 0, 0]));
   }
-  const applied = state.revised.filter(({ inputs }) => inputs.origins[0] === Origin.real);
-  expect(state.revised).toHaveLength(7);
+  const applied = state.revisions.filter(({ inputs }) => inputs.ids.includes(0));
+  expect(state.revisions).toHaveLength(7);
   expect(applied.length).toBeLessThanOrEqual(1);
   expect(state.frame.inputs.columns[0].values[0]).toBe(396 / 512);
 });

@@ -5,6 +5,7 @@ import { openResource, readTrace, replayTrace, traceInfo } from '../../aif/index
 import { loadWorkflow } from '../../aif/metadata/load-workflow.js';
 import { packagePath } from '../../aif/platform/paths.js';
 import { column, Origin } from '../../spg/game/messages/frame.js';
+import { applyRevision } from '../../spg/game/messages/revision.js';
 import { openSource } from '../../spg/recordings/open-source.js';
 import { readTracks } from '../../spg/recordings/read-tracks.js';
 import { exportRecording } from '../../spg/recordings/traces/export-recording.js';
@@ -52,8 +53,10 @@ describe('a stepped match over a poor link', () => {
 
   test('exports as a recording of its final frames, without stand-in input, that drives another match', async () => {
     const frames = [];
-    for await (const { value } of readTrace(trace, { filter: ({ typeName }) => typeName === 'SPG-GS' }))
-      for (const frame of [...value.revised, value.frame]) frames[frame.tick] = frame;
+    for await (const { value } of readTrace(trace, { filter: ({ typeName }) => typeName === 'SPG-GS' })) {
+      for (const each of value.revisions) frames[each.tick] = applyRevision(frames[each.tick], each);
+      frames[value.frame.tick] = value.frame;
+    }
     const folder = join(folderWith(), 'new', 'recording');
     expect(await exportRecording(trace, folder)).toBe(240);
     const tracks = await readTracks(await openResource(folder), ['moveX', 'x']);

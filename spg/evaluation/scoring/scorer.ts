@@ -193,7 +193,7 @@ export class Scorer {
   }
 
   private scoreState(state: GS, prediction: GSp | undefined): void {
-    const { frame, revised, confirmedTick } = state;
+    const { frame, revisions, confirmedTick } = state;
     const previous = this.history.at(frame.tick - 1);
     if (prediction && previous) this.predictionError.add(prediction, frame, previous);
     this.history.add(state);
@@ -208,8 +208,8 @@ export class Scorer {
       else if (origin === Origin.neutral) inputs.neutral++;
       else inputs.fromTwin++;
     }
-    if (revised.length > 0) rollbacks.count++;
-    rollbacks.ticks += revised.length;
+    if (revisions.length > 0) rollbacks.count++;
+    rollbacks.ticks += new Set(revisions.map(({ tick }) => tick)).size;
   }
 
   private scoreReport({ hadPrediction, delayMs }: TickReport, frame: Frame | undefined): void {

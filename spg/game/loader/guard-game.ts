@@ -3,6 +3,7 @@ import type { EngineFunction, Game, GameDefinition, MatchOptions } from '../game
 import type { Engine, Layout } from '../layout.generated.js';
 import { ENGINES } from '../layout.js';
 import type { View } from '../view.js';
+import { checkDeclarations } from './check-declarations.js';
 import type { GameScript } from './game-script.js';
 import { guardVisibility } from './guard-visibility.js';
 import { botError, engineError, stateError } from './result-errors.js';
@@ -65,6 +66,7 @@ export function guardGame(script: GameScript, definition: GameDefinition, option
   const game = script.call('create', () => definition.create(options));
   checkParts(file, game);
   checkKey(file, layout, game.key);
+  checkDeclarations(file, game);
   const callChecked = <Result>(
     part: string,
     run: () => Result,
@@ -111,6 +113,8 @@ export function guardGame(script: GameScript, definition: GameDefinition, option
     },
     aimbot: guardAimbot(script, game),
     longestStep: game.longestStep,
+    reach: game.reach,
+    reads: game.reads,
     key: game.key,
     view: game.view && guardView(script, game.view),
     visibility: game.visibility === undefined ? undefined : guardVisibility(script, game.visibility),

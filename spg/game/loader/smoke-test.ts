@@ -6,6 +6,7 @@ import type { Layout } from '../layout.generated.js';
 import { ENGINES, positionColumns } from '../layout.js';
 import { applyChanges, emptyRows } from '../messages/frame.js';
 import type { Column, Frame } from '../messages/wire.generated.js';
+import { checkReads } from './check-declarations.js';
 
 const SMOKE_TEST_TICKS = 3;
 const PURITY_ADVICE = 'Keep all state in the frame, and use noise() in place of Math.random and the clock.';
@@ -38,6 +39,7 @@ export function smokeTestGame(file: string, layout: Layout, game: Game, players:
         );
       if (!isDeepStrictEqual(changes, runEngine(game, engine, frame)))
         throw new InputError(`${file}: the ${engine} engine gave two answers to one frame. ${PURITY_ADVICE}`);
+      checkReads(file, game, engine, frame, changes);
       frame = applyChanges(frame, changes);
     }
     // Otherwise a fault in the game's `visibility` would show only when somebody joins.

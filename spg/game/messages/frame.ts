@@ -53,20 +53,50 @@ export function sequentialIds(count: number): Uint32Array {
   return ids;
 }
 
-/** A copy of the chosen rows. */
-export function pickRows(rows: Rows, chosen: readonly number[]): Rows {
-  const names = rows.columns.map(({ name }) => name);
-  const picked = emptyRows(new Uint32Array(chosen.length), names);
-  chosen.forEach((from, to) => {
-    picked.ids[to] = rows.ids[from]!;
-    picked.origins[to] = rows.origins[from]!;
-    picked.ages[to] = rows.ages[from]!;
+/** A copy of inputs or actors whose values may be written. It shares their ids. */
+export function copyRows({ ids, origins, ages, columns }: Rows): Rows {
+  const copies = columns.map(({ name, values }) => ({ name, values: values.slice() }));
+  return { ids, origins: origins.slice(), ages: ages.slice(), columns: copies };
+}
+
+/** Fills `into` with the values at `rows`, and returns it. */
+export function pickValues<Values extends Uint32Array | Uint16Array | Uint8Array>(
+  values: Values,
+  rows: ArrayLike<number>,
+  into: Values,
+): Values {
+  for (let at = 0; at < rows.length; at++) into[at] = values[rows[at]!]!;
+  return into;
+}
+
+/** A copy of some rows. Its columns share one buffer, since a buffer costs far more than a view. */
+export function pickColumns(columns: Column[], rows: ArrayLike<number>): Column[] {
+  const { length } = rows;
+  const buffer = new ArrayBuffer(columns.length * length * Float32Array.BYTES_PER_ELEMENT);
+  return columns.map(({ name, values }, at) => {
+    const picked = new Float32Array(buffer, at * length * Float32Array.BYTES_PER_ELEMENT, length);
+    for (let row = 0; row < length; row++) picked[row] = values[rows[row]!]!;
+    return { name, values: picked };
   });
-  rows.columns.forEach(({ values }, index) => {
-    const target = picked.columns[index]!.values;
-    for (let to = 0; to < chosen.length; to++) target[to] = values[chosen[to]!]!;
-  });
-  return picked;
+}
+
+/** A copy of some inputs or actors. */
+export function pickRows({ ids, origins, ages, columns }: Rows, rows: ArrayLike<number>): Rows {
+  return {
+    ids: pickValues(ids, rows, new Uint32Array(rows.length)),
+    origins: pickValues(origins, rows, new Uint8Array(rows.length)),
+    ages: pickValues(ages, rows, new Uint16Array(rows.length)),
+    columns: pickColumns(columns, rows),
+  };
+}
+
+/** A copy of some objects. */
+export function pickObjects({ name, ids, columns }: Table, rows: ArrayLike<number>): Table {
+  return {
+    name,
+    ids: pickValues(ids, rows, new Uint32Array(rows.length)),
+    columns: pickColumns(columns, rows),
+  };
 }
 
 /** Copies one row's values between rows that have the same columns. */
@@ -88,6 +118,8 @@ export function matchRows(ids: Uint32Array, others: Uint32Array): Int32Array {
 
 /** The row of an id among ascending ids, or -1. */
 export function rowOf(ids: Uint32Array, id: number): number {
+  // Ids are most often the numbers of their rows.
+  if (id < ids.length && ids[id] === id) return id;
   const row = countBelow(ids, id);
   return ids[row] === id ? row : -1;
 }
@@ -121,9 +153,15 @@ export function findTable({ objects }: Frame, name: string): Table {
   throw new Error(`there is no table "${name}"`);
 }
 
+const SEEN_PREFIX = 'seen by ';
+
 /** The name of the table that `seenBy` reads. */
 export function seenTableName(player: number): string {
-  return `seen by ${player}`;
+  return `${SEEN_PREFIX}${player}`;
+}
+
+export function isSeenTable(name: string): boolean {
+  return name.startsWith(SEEN_PREFIX);
 }
 
 /**
@@ -131,8 +169,11 @@ export function seenTableName(player: number): string {
  * when they played this tick. It is undefined if the player's shots are judged in the present.
  */
 export function seenBy({ objects }: Frame, player: number): Table | undefined {
-  const name = seenTableName(player);
-  return objects.find((table) => table.name === name);
+  // An engine may ask for every shot, so the name is not built unless there is such a table.
+  let wanted: string | undefined;
+  for (const table of objects)
+    if (isSeenTable(table.name) && table.name === (wanted ??= seenTableName(player))) return table;
+  return undefined;
 }
 
 export interface Operation<Param extends string> {

@@ -48,10 +48,23 @@ export type Changes = {
   operations: Operations[];
 };
 
-/** The Game State of one tick. `revised` holds the earlier frames that a rollback has just changed. Frames up to `confirmedTick` are final. */
+/** What a rollback changed in an earlier frame. `inputs` and `actors` hold the changed rows, in the columns that changed. `objects` lists every table of the frame, with its new and changed rows and the ids that it lost. `operations` replaces those of the frame. */
+export type Revision = {
+  tick: number;
+  revision: number;
+  inputs: Rows;
+  actors: Rows;
+  objects: {
+    changed: Table;
+    removedIDs: Uint32Array;
+  }[];
+  operations: Operations[];
+};
+
+/** The Game State of one tick. `revisions` says what rollbacks have changed since the last GS, in the order in which to apply it. Frames up to `confirmedTick` are final. */
 export type GS = {
   frame: Frame;
-  revised: Frame[];
+  revisions: Revision[];
   confirmedTick: number;
 };
 

@@ -2,7 +2,8 @@ import { InputError } from '../../../aif/sdk/index.js';
 import { cutOffNotice, readTrace, type TraceChannel } from '../../../aif/sdk/tools.js';
 import type { Layout } from '../../game/layout.generated.js';
 import { FinalFrames } from '../../game/messages/final-frames.js';
-import type { Frame, GS, Match, Violations } from '../../game/messages/wire.generated.js';
+import type { Frame, Match, Violations } from '../../game/messages/wire.generated.js';
+import { createGsMigration, type StoredGS } from './migrate-gs.js';
 
 /** Reads the match in a trace as the server knew it. */
 export class TracedMatch {
@@ -36,6 +37,7 @@ export class TracedMatch {
   /** Yields the final frames, and between them the gateway's reports of input that it refused or clamped. */
   async *events(): AsyncGenerator<Frame | Violations> {
     const frames = new FinalFrames();
+    const migrate = createGsMigration();
     const filter = ({ typeName, aim }: TraceChannel): boolean =>
       typeName === 'SPG-Match' ||
       typeName === 'SPG-Violations' ||
@@ -46,7 +48,7 @@ export class TracedMatch {
     for await (const { channel, value } of readTrace(this.path, { filter, onCutOff })) {
       if (channel.typeName === 'SPG-Match') this.match ??= { ...(value as Match), server: channel.aim };
       else if (channel.typeName === 'SPG-Violations') pendingViolations.push(value as Violations);
-      else yield* frames.add(value as GS);
+      else yield* frames.add(migrate(value as StoredGS));
       if (this.match) yield* pendingViolations.splice(0);
     }
     yield* frames.upTo();

@@ -17,11 +17,11 @@ export class StateReplicator {
   private readonly rumbled = new Map<number, Set<number>>();
 
   /** Takes the newest state, and returns how strongly each player's controller is to rumble. */
-  add({ frame, revised }: GS): Map<number, number> {
+  add({ frame, revisions }: GS): Map<number, number> {
     this.frames = [...this.frames.slice(1 - HISTORY_TICKS), frame];
     this.packets.clear();
     const rumbles = new Map<number, number>();
-    for (const each of [...revised, frame]) {
+    for (const each of [...revisions, frame]) {
       for (const { destination, params } of unpackOperations<'strength'>(each, 'rumble')) {
         const players = this.rumbled.get(each.tick) ?? new Set();
         if (!players.has(destination)) rumbles.set(destination, params.strength);

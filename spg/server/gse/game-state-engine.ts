@@ -1,16 +1,17 @@
 import { InputBuffer, type SavedInputs } from '../../../netcode/input-buffer.js';
-import { beginFrame } from '../../game/game.js';
+import { beginFrame, frameFor, type Game } from '../../game/game.js';
 import type { Engine } from '../../game/layout.generated.js';
-import { ENGINES } from '../../game/layout.js';
-import { applyChanges, Origin, pickRows, rowOf } from '../../game/messages/frame.js';
+import { ENGINES, positionColumns } from '../../game/layout.js';
+import { applyChanges, copyRows, Origin, rowOf } from '../../game/messages/frame.js';
 import type { Changes, Frame, GS, People, Rows, Scenes } from '../../game/messages/wire.generated.js';
 import { MAX_PREDICTED_TICKS, MAX_REWIND_TICKS } from '../../game/timeline.js';
 import { LagCompensationHistory } from '../rollback/lag-compensation-history.js';
+import { rerunEngine } from '../rollback/rerun-engine.js';
 import {
   Rollback,
   type RollbackOptions,
   type RollbackState,
-  type TickConditions,
+  type SimulatedTick,
 } from '../rollback/rollback.js';
 import {
   InputSelector,
@@ -21,7 +22,13 @@ import {
 import { applyStateCorrection } from './state-correction.js';
 import type { MatchView, TwinFeedState } from './twin-source.js';
 
-export interface GseOptions extends InputSelectorOptions, Omit<RollbackOptions, 'historyTicks'> {}
+export interface GseOptions extends InputSelectorOptions, Omit<RollbackOptions, 'historyTicks'> {
+  /**
+   * The game, for as long as its own engines are the ones that answer. What it declares about their reach and their
+   * columns says nothing of anyone else's.
+   */
+  ownGame?: () => Game | undefined;
+}
 
 /** A GM for one engine. The simulation waits until that engine's GM' comes back. */
 export interface EngineRequest {
@@ -61,6 +68,7 @@ export class GameStateEngine implements MatchView {
   private readonly selector: InputSelector;
   private readonly rollback: Rollback;
   private readonly lagCompensation: LagCompensationHistory;
+  private readonly axes: string[];
   /** The last tick whose inputs have been selected. It is ahead of `latest` while the engines work on it. */
   private startedTick: number;
   /** The last frame, as it was published. */
@@ -78,6 +86,7 @@ export class GameStateEngine implements MatchView {
       first,
     );
     this.lagCompensation = new LagCompensationHistory(layout, longestStep);
+    this.axes = positionColumns(layout);
     this.startedTick = first.tick;
     this.published = first;
   }
@@ -95,11 +104,15 @@ export class GameStateEngine implements MatchView {
     return this.rollback.frameAt(tick);
   }
 
-  inputAt(player: number, { tick, inputs }: Frame): number[] | undefined {
-    if (this.buffer.has(player, tick))
-      return inputs.columns.map((_, at) => this.buffer.value(player, tick, at));
+  readInput(player: number, { tick, inputs }: Frame, into: Float64Array): boolean {
+    const { columns } = inputs;
+    if (this.buffer.has(player, tick)) {
+      for (let at = 0; at < columns.length; at++) into[at] = this.buffer.value(player, tick, at);
+      return true;
+    }
     const row = rowOf(inputs.ids, player);
-    return inputs.origins[row] === Origin.real ? inputs.columns.map(({ values }) => values[row]!) : undefined;
+    for (let at = 0; at < columns.length; at++) into[at] = columns[at]!.values[row]!;
+    return inputs.origins[row] === Origin.real;
   }
 
   /** Takes a player's real input for any tick. Repeats are ignored. */
@@ -127,24 +140,25 @@ export class GameStateEngine implements MatchView {
     return twin && isBetweenTicks ? twin.requestsFor(this.selector.predictionNeeds(this), this) : [];
   }
 
-  /** Simulates the next tick. Its GS also carries the frames that rollbacks have revised since the last GS. */
+  /** Simulates the next tick. Its GS also carries what rollbacks have changed since the last GS. */
   *advance(): SimulationSteps<TickResult> {
     const { rollback } = this;
     this.startedTick++;
     const { inputs, repeatLast, hadPrediction, stateCorrection } = this.selector.select(this);
-    const revised = rollback.revisedSince(this.published.revision);
-    const conditions = { stateCorrection, lags: this.compensatedLags() };
-    const frame = yield* this.simulate(this.latest, inputs, conditions, rollback.currentRevision);
-    rollback.add({ frame, ...conditions });
+    const next = { stateCorrection, lags: this.compensatedLags() };
+    const simulated = yield* this.simulate(this.latest, inputs, next, rollback.currentRevision);
+    const revisions = rollback.add(simulated);
+    const { frame } = simulated;
     this.lagCompensation.add(frame);
     this.published = frame;
-    const state = { frame, revised, confirmedTick: rollback.confirmedTick };
+    const state = { frame, revisions, confirmedTick: rollback.confirmedTick };
     return { state, hadPrediction, repeatLast };
   }
 
   /**
    * Simulates again from the earliest late input, with the stored stand-ins for input that is still missing.
-   * A whole `advance` may run between any two of its steps.
+   * A whole `advance` may run between any two of its steps. With the own engines of a game that declares their reach,
+   * it makes no request, and simulates here only what the late input can reach.
    */
   rollBack(): SimulationSteps<void> {
     return this.rollback.resimulate((previous, original, revision) =>
@@ -172,6 +186,9 @@ export class GameStateEngine implements MatchView {
     this.buffer.restore(snapshot.inputs);
     this.rollback.restore(snapshot, snapshot.twin?.confirmed ?? []);
     this.published = snapshot.published;
+    // Without its revisions, readers could never learn of a rollback that was done but not yet published.
+    if (!snapshot.unpublished && this.latest.revision > this.published.revision)
+      this.rollback.restartFrom(this.published);
     if (snapshot.twin && this.options.twin) this.options.twin.state = snapshot.twin.feed;
     this.selector.corrected = new Set(snapshot.corrected);
     this.selector.people = snapshot.people ?? [];
@@ -199,33 +216,45 @@ export class GameStateEngine implements MatchView {
     return new Map(lagging.map(({ player, lagTicks }) => [player, Math.min(MAX_REWIND_TICKS, lagTicks)]));
   }
 
-  /** A copy of the frame's inputs, in which the real input that has arrived since replaces its stand-in. */
+  /** The frame's inputs, in which the real input that has arrived since replaces its stand-in. */
   private withLateInputs({ tick, inputs: original }: Frame): Rows {
-    const inputs = pickRows(original, [...original.ids.keys()]);
-    inputs.ids.forEach((player, row) => {
-      const hasArrived = isMissing(inputs.origins[row]!) && this.buffer.has(player, tick);
-      if (hasArrived && !this.rollback.wasRefused(player, tick))
-        this.selector.writeRealInput(inputs, row, tick);
-    });
+    let inputs = original;
+    for (let row = 0; row < original.ids.length; row++) {
+      const player = original.ids[row]!;
+      const hasArrived = isMissing(original.origins[row]!) && this.buffer.has(player, tick);
+      if (!hasArrived || this.rollback.wasRefused(player, tick)) continue;
+      if (inputs === original) inputs = copyRows(original);
+      this.selector.writeRealInput(inputs, row, tick);
+    }
     return inputs;
   }
 
-  /** Runs BE, PE and RE in turn on one tick. */
+  /** Runs BE, PE and RE in turn on one tick. `earlier` has a frame if the tick has been simulated before. */
   private *simulate(
     previous: Frame,
     inputs: Rows,
-    { stateCorrection, lags }: TickConditions,
+    earlier: Partial<SimulatedTick>,
     revision: number,
-  ): SimulationSteps<Frame> {
+  ): SimulationSteps<SimulatedTick> {
+    const { layout, ownGame } = this.options;
+    const { stateCorrection, lags } = earlier;
+    const runs: SimulatedTick['runs'] = {};
     let frame = beginFrame(previous, inputs, revision);
     for (const engine of ENGINES) {
       // The correction comes before the rules, so that they judge the corrected state like any other.
       if (engine === 'rules' && stateCorrection)
-        frame = applyStateCorrection(this.options.layout, frame, previous, stateCorrection);
+        frame = applyStateCorrection(layout, frame, previous, stateCorrection);
+      const game = ownGame?.();
+      const read = game ? frameFor(game, engine, frame) : frame;
       const rewound = engine === 'physics' && lags ? this.lagCompensation.rewoundTables(previous, lags) : [];
-      const request = rewound.length > 0 ? { ...frame, objects: [...frame.objects, ...rewound] } : frame;
-      frame = applyChanges(frame, yield { engine, frame: request });
+      const request = rewound.length > 0 ? { ...read, objects: [...read.objects, ...rewound] } : read;
+      const changes =
+        earlier.frame && game?.reach
+          ? rerunEngine({ game, axes: this.axes }, engine, request, earlier.runs?.[engine])
+          : yield { engine, frame: request };
+      if (game?.reach) runs[engine] = { frame: request, changes };
+      frame = applyChanges(frame, changes);
     }
-    return frame;
+    return { frame, stateCorrection, lags, runs };
   }
 }

@@ -4,9 +4,10 @@ import { column, rowOf } from '../../game/messages/frame.js';
 import type { Frame, GSp, Scenes } from '../../game/messages/wire.generated.js';
 import { MAX_PREDICTED_TICKS, tickMs } from '../../game/timeline.js';
 import { CHECK_ID, CHECK_TICKS, isCheckTick } from '../../twin/health-checks.js';
-import { MatchTracks } from '../../twin/history/match-tracks.js';
-import type { SamplePoint } from '../../twin/history/track.js';
+import { CategoryCodes } from '../../twin/history/category-codes.js';
+import { append, newTrack, type SamplePoint, type Track } from '../../twin/history/track.js';
 import { findSeries, gapCount, gapsForEach } from '../../twin/scenes.js';
+import { nearestRowsFor } from '../../twin/timing.js';
 import { SceneWriter } from '../../twin/twin.js';
 import type { MatchView, PredictedTick, PredictionNeed, TwinFeedState, TwinSource } from './twin-source.js';
 
@@ -24,10 +25,15 @@ export class TwinFeed implements TwinSource {
   state: TwinFeedState = { questions: 0, byPlayer: new Map() };
   private readonly writer: SceneWriter;
   private readonly axes: string[];
+  private readonly codes: CategoryCodes;
+  /** The row that is being read. */
+  private readonly values: Float64Array;
 
   constructor(private readonly layout: Layout) {
     this.writer = new SceneWriter({ layout });
     this.axes = positionColumns(layout);
+    this.codes = new CategoryCodes(this.writer.format);
+    this.values = new Float64Array(this.writer.format.columns.length);
   }
 
   get historyTicks(): number {
@@ -119,23 +125,34 @@ export class TwinFeed implements TwinSource {
 
   /** The rows of the player and of the one nearest to them, as a recording of the match would have them. */
   private samplePointOf(player: number, lastTick: number, match: MatchView): SamplePoint {
-    const { format, windowRows } = this.writer;
-    const tracks = new MatchTracks(format);
-    const cells = new Array<number | undefined>(format.columns.length);
+    const { windowRows } = this.writer;
+    const track = this.trackOf(player, lastTick, windowRows, match);
     const neighbour = this.nearestPlayer(player, match.frameAt(lastTick)!);
-    for (const id of neighbour === undefined ? [player] : [player, neighbour]) {
-      for (let tick = lastTick - windowRows + 1; tick <= lastTick; tick++) {
-        const frame = match.frameAt(tick);
-        if (!frame || tick < 0) continue;
-        const input = match.inputAt(id, frame);
-        const row = rowOf(frame.actors.ids, id);
-        for (let at = 0; at < cells.length; at++)
-          cells[at] =
-            at < format.inputCount ? input?.[at] : frame.actors.columns[at - format.inputCount]!.values[row];
-        tracks.add(String(id), tick, cells);
+    const others =
+      neighbour === undefined ? [] : [this.trackOf(neighbour, lastTick, nearestRowsFor(windowRows), match)];
+    return { track, row: track.length - 1, match: [track, ...others] };
+  }
+
+  private trackOf(player: number, lastTick: number, rows: number, match: MatchView): Track {
+    const { format } = this.writer;
+    const { values, codes } = this;
+    const { inputCount } = format;
+    const track = newTrack({ player: String(player), categories: codes.texts }, format, rows);
+    const row = rowOf(match.latest.actors.ids, player);
+    for (let tick = Math.max(0, lastTick - rows + 1); tick <= lastTick; tick++) {
+      const frame = match.frameAt(tick);
+      if (!frame) continue;
+      if (!match.readInput(player, frame, values)) values.fill(NaN, 0, inputCount);
+      const { columns } = frame.actors;
+      for (let at = 0; at < columns.length; at++) {
+        const value = columns[at]!.values[row]!;
+        values[inputCount + at] = Number.isFinite(value) ? value : NaN;
       }
+      for (const at of format.categories)
+        if (!Number.isNaN(values[at])) values[at] = codes.ofCell(at, values[at]!);
+      append(format, track, tick, values);
     }
-    return tracks.latest(String(player))!;
+    return track;
   }
 
   /** It is undefined if the player is alone. A tie goes to the id that sorts first as text, as in a recording. */
@@ -144,7 +161,10 @@ export class TwinFeed implements TwinSource {
     const ownRow = rowOf(actors.ids, player);
     let nearest: number | undefined;
     let minSquared = Infinity;
+    const [first = new Float32Array(actors.ids.length)] = positions;
     for (let row = 0; row < actors.ids.length; row++) {
+      // One axis alone rules out most rows.
+      if ((first[row]! - first[ownRow]!) ** 2 > minSquared) continue;
       const id = actors.ids[row]!;
       let squared = 0;
       for (const values of positions) squared += (values[row]! - values[ownRow]!) ** 2;

@@ -6,8 +6,8 @@ import type { Frame, GSp, Scenes } from '../../game/messages/wire.generated.js';
 export interface MatchView {
   latest: Frame;
   frameAt(tick: number): Frame | undefined;
-  /** The player's real input for that frame, if it has arrived. */
-  inputAt(player: number, frame: Frame): ArrayLike<number> | undefined;
+  /** Writes the player's real input for that frame to the start of `into`. Returns false if it has not arrived. */
+  readInput(player: number, frame: Frame, into: Float64Array): boolean;
 }
 
 /** A player for whom the twin is to stand in. Its keys are part of the GSE's stored snapshot. */

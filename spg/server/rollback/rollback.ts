@@ -1,5 +1,8 @@
-import type { Column, Frame } from '../../game/messages/wire.generated.js';
+import type { Engine } from '../../game/layout.generated.js';
+import { revisionOf } from '../../game/messages/revision.js';
+import type { Column, Frame, Revision } from '../../game/messages/wire.generated.js';
 import { MAX_ROLLBACK_TICKS } from '../../game/timeline.js';
+import type { EngineRun } from './rerun-engine.js';
 import { RollbackBudget, type RollbackBudgetState } from './rollback-budget.js';
 
 /** What a tick was simulated with, apart from its inputs. It is stored so that a rollback never needs the twin. */
@@ -11,6 +14,8 @@ export interface TickConditions {
 
 export interface SimulatedTick extends TickConditions {
   frame: Frame;
+  /** Each engine's run, from which a partial rollback starts. A snapshot leaves them out. */
+  runs?: Partial<Record<Engine, EngineRun>>;
 }
 
 export interface RollbackOptions {
@@ -27,6 +32,8 @@ export interface RollbackState {
   recent: SimulatedTick[];
   revision: number;
   staleFrom: number;
+  /** The first release did not store them. */
+  unpublished?: Revision[];
   /** The state of the rollback budget. */
   lateness?: RollbackBudgetState;
 }
@@ -43,6 +50,8 @@ export class Rollback {
   private recent: SimulatedTick[];
   /** The frames before `recent`, oldest first. */
   private older: Frame[] = [];
+  /** What rollbacks have changed since the last tick was added. */
+  private unpublished: Revision[] = [];
   private readonly budget: RollbackBudget;
   private lastRevision: number;
   /** No new frame gets a lower revision than this. */
@@ -90,11 +99,6 @@ export class Rollback {
     return offset < 0 ? this.older[this.older.length + offset] : this.recent[offset]?.frame;
   }
 
-  /** The recent frames that rollbacks have changed since that revision. */
-  revisedSince(revision: number): Frame[] {
-    return this.recent.map(({ frame }) => frame).filter((frame) => frame.revision > revision);
-  }
-
   /** Schedules a rollback for a new input, if its tick was simulated without it and the player's budget allows. */
   noteInput(player: number, tick: number, startedTick: number): void {
     const isInWindow = tick > this.confirmedTick && tick <= startedTick;
@@ -107,8 +111,8 @@ export class Rollback {
     return this.budget.wasRefused(player, tick);
   }
 
-  /** Appends the next tick, and confirms those that leave the window. */
-  add(simulated: SimulatedTick): void {
+  /** Appends the next tick, and confirms those that leave the window. Returns the revisions to publish with it. */
+  add(simulated: SimulatedTick): Revision[] {
     const { recent, older } = this;
     const { rollbackTicks, historyTicks } = this.options;
     recent.push(simulated);
@@ -119,6 +123,7 @@ export class Rollback {
     while (recent.length > rollbackTicks + 1 && recent[1]!.frame.tick < firstPendingTick)
       older.push(recent.shift()!.frame);
     older.splice(0, older.length - historyTicks);
+    return this.unpublished.splice(0);
   }
 
   /**
@@ -130,20 +135,24 @@ export class Rollback {
       previous: Frame,
       original: SimulatedTick,
       revision: number,
-    ) => Generator<Request, Frame, Answer>,
+    ) => Generator<Request, SimulatedTick, Answer>,
   ): Generator<Request, void, Answer> {
     const fromTick = this.staleFrom;
     this.resimulatingFrom = fromTick;
     this.staleFrom = Infinity;
     const revision = ++this.lastRevision;
-    const frames: Frame[] = [];
+    const again: SimulatedTick[] = [];
     for (let tick = fromTick; tick <= this.latest.tick; tick++) {
-      const previous = frames.at(-1) ?? this.simulatedAt(tick - 1).frame;
-      frames.push(yield* simulateAgain(previous, this.simulatedAt(tick), revision));
+      const previous = (again.at(-1) ?? this.simulatedAt(tick - 1)).frame;
+      again.push(yield* simulateAgain(previous, this.simulatedAt(tick), revision));
       const wasAbandoned = this.resimulatingFrom !== fromTick;
       if (wasAbandoned) return;
     }
-    for (const frame of frames) this.simulatedAt(frame.tick).frame = frame;
+    for (const simulated of again) {
+      const { frame } = simulated;
+      this.unpublished.push(revisionOf(this.simulatedAt(frame.tick).frame, frame));
+      this.recent[frame.tick - this.confirmedTick] = simulated;
+    }
     this.resimulatingFrom = Infinity;
   }
 
@@ -151,6 +160,7 @@ export class Rollback {
   restartFrom(frame: Frame): void {
     this.recent = [{ frame }];
     this.older = [];
+    this.unpublished = [];
     this.staleFrom = Infinity;
   }
 
@@ -163,15 +173,20 @@ export class Rollback {
   /** A rollback that is under way is saved as one that is waiting. */
   snapshot(): RollbackState {
     return {
-      recent: this.recent,
+      recent: this.recent.map(({ runs: _runs, ...simulated }) => simulated),
+      unpublished: this.unpublished,
       revision: this.lastRevision,
       staleFrom: this.firstPendingTick(),
       lateness: this.budget.state,
     };
   }
 
-  restore({ recent, revision, staleFrom, lateness }: RollbackState, olderFrames: Frame[]): void {
+  restore(
+    { recent, unpublished = [], revision, staleFrom, lateness }: RollbackState,
+    olderFrames: Frame[],
+  ): void {
     this.recent = recent;
+    this.unpublished = unpublished;
     this.older = olderFrames;
     this.lastRevision = revision;
     this.staleFrom = staleFrom;

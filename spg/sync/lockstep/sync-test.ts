@@ -1,6 +1,8 @@
+import { noise } from '../../../netcode/random.js';
 import type { InputSource } from '../../evaluation/bots/recorded-players.js';
 import {
   beginFrame,
+  frameFor,
   type Game,
   type GameDefinition,
   initialFrame,
@@ -8,10 +10,11 @@ import {
   runEngine,
 } from '../../game/game.js';
 import type { Engine, Layout } from '../../game/layout.generated.js';
-import { ENGINES, inputSpecs, legalInput } from '../../game/layout.js';
-import { applyChanges, emptyRows } from '../../game/messages/frame.js';
+import { ENGINES, inputSpecs, legalInput, positionColumns } from '../../game/layout.js';
+import { applyChanges, copyRows, emptyRows } from '../../game/messages/frame.js';
 import type { Frame, Rows } from '../../game/messages/wire.generated.js';
 import { decodeDelta, encodeDelta } from '../../server/packets/delta.js';
+import { rerunEngine } from '../../server/rollback/rerun-engine.js';
 import { checksumOf, hexOf, NO_CHECKSUM } from './desync/checksum.js';
 import { firstDifference, type StateDifference } from './desync/difference.js';
 
@@ -27,8 +30,9 @@ export interface SyncTestOptions extends Partial<MatchOptions> {
 export interface SyncFault extends StateDifference {
   /**
    * `differs`: the same frame gave another result. `mutates`: the engine changed the frame that it was given.
+   * `reads`: it gave another result from what it is said to read. `reach`: a partial rollback gave another result.
    */
-  kind: 'differs' | 'mutates';
+  kind: 'differs' | 'mutates' | 'reads' | 'reach';
   /** The tick at which it happened, or -1 for the initial state. */
   tick: number;
   /** The engine that did it, or `bots`. The initial state has none. */
@@ -110,6 +114,30 @@ function playAgain(game: Game, played: readonly PlayedTick[], firstTick: number)
   }
 }
 
+/** Plays the ticks without one player's input, and then brings that input in by a partial rollback. */
+function playLate(layout: Layout, game: Game, played: readonly PlayedTick[], firstTick: number): void {
+  const options = { game, axes: positionColumns(layout), maxShare: Infinity };
+  let early = decodeDelta(played[0]!.before, firstTick - 1);
+  let late = early;
+  const lateRow = Math.floor(noise(firstTick, 0, 0) * played[0]!.inputs.ids.length);
+  for (const { inputs, stages } of played) {
+    const standIn = copyRows(inputs);
+    inputSpecs(layout).forEach(({ neutral }, at) => (standIn.columns[at]!.values[lateRow] = neutral));
+    early = beginFrame(early, standIn, 0);
+    late = beginFrame(late, inputs, 0);
+    ENGINES.forEach((engine, at) => {
+      const place = { tick: late.tick, engine };
+      const read = frameFor(game, engine, late);
+      expectSame(applyChanges(late, runEngine(game, engine, read)), stages[at]!, { ...place, kind: 'reads' });
+      const frame = frameFor(game, engine, early);
+      const changes = runEngine(game, engine, frame);
+      early = applyChanges(early, changes);
+      late = applyChanges(late, rerunEngine(options, engine, read, { frame, changes }));
+      expectSame(late, stages[at]!, { ...place, kind: 'reach' });
+    });
+  }
+}
+
 function readInputs(layout: Layout, source: InputSource, state: Frame, tick: number): Rows {
   const specs = inputSpecs(layout);
   const inputs = emptyRows(state.inputs.ids, Object.keys(layout.inputs));
@@ -146,6 +174,9 @@ export function syncTest(definition: GameDefinition, given: SyncTestOptions = {}
       const { frame, stages } = withMathSpy(used, () => playOnce(first, state, inputs));
       if (recent.push({ before, inputs, stages }) > rollback) recent.shift();
       playAgain(second, recent, tick + 1 - recent.length);
+      const isTurn = tick % rollback === rollback - 1;
+      if (isTurn && (second.reach ?? second.reads))
+        playLate(layout, second, recent, tick + 1 - recent.length);
       state = frame;
       checksum = checksumOf(state, checksum);
       passed++;

@@ -42,10 +42,10 @@ export class TwinInputPredictor implements InputPredictor {
     const match: MatchView = {
       latest: state,
       frameAt: (tick) => states.get(tick),
-      inputAt: (player, { inputs }) =>
-        inputs.origins[player] === Origin.real
-          ? inputs.columns.map(({ values }) => values[player]!)
-          : undefined,
+      readInput(player, { inputs }, into) {
+        inputs.columns.forEach(({ values }, at) => (into[at] = values[player]!));
+        return inputs.origins[player] === Origin.real;
+      },
     };
     const needs = missing.map((player) => ({
       player,

@@ -1,0 +1,125 @@
+// Partial rollback. An engine runs twice on the part of the world that a change can reach: as that part was, and as it
+// is now. Rows at the part's edge lack neighbours and come out wrong, but alike in both runs. So whatever differs
+// between the two answers is the change's true effect, and is written into the engine's earlier answer for the whole.
+import { type Game, runEngine } from '../../game/game.js';
+import type { Engine } from '../../game/layout.generated.js';
+import { pickColumns, pickObjects, rowOf } from '../../game/messages/frame.js';
+import {
+  ascending,
+  changedObjects,
+  changedValues,
+  haveSameNames,
+  withObjects,
+  withValues,
+} from '../../game/messages/row-changes.js';
+import type { Changes, Column, Frame, Table } from '../../game/messages/wire.generated.js';
+import { patchOperations } from './operation-changes.js';
+import { WorldPart } from './world-part.js';
+
+/** What an engine was given in a tick, and what it answered. */
+export interface EngineRun {
+  frame: Frame;
+  changes: Changes;
+}
+
+export interface RerunOptions {
+  game: Game;
+  /** The layout's position columns. */
+  axes: string[];
+  /** A part with more of the world than this is not worth its two runs. */
+  maxShare?: number;
+}
+
+const MAX_SHARE = 0.3;
+
+/** Whether `whole` has at `rows` just the values that `part` has at `partRows`. */
+function agrees(whole: Column[], rows: Uint32Array, part: Column[], partRows: Uint32Array): boolean {
+  return whole.every(({ values }, at) =>
+    rows.every((row, index) => Object.is(values[row], part[at]!.values[partRows[index]!])),
+  );
+}
+
+function patchColumns(whole: EngineRun, before: EngineRun, after: Column[]): Column[] | undefined {
+  const { columns } = whole.changes;
+  if (!haveSameNames(columns, before.changes.columns) || !haveSameNames(columns, after)) return undefined;
+  const partRows = ascending(changedValues(before.changes.columns, after).rows);
+  const rows = partRows.map((row) => rowOf(whole.frame.actors.ids, before.frame.actors.ids[row]!));
+  if (!agrees(columns, rows, before.changes.columns, partRows)) return undefined;
+  return pickColumns(after, partRows).map(({ name, values }, at) => ({
+    name,
+    values: withValues(columns[at]!.values, rows, values),
+  }));
+}
+
+function isSameTable(a: Table, b: Table): boolean {
+  const { rows, removedIds } = changedObjects(a, b);
+  return rows.size === 0 && removedIds.length === 0;
+}
+
+function patchTable(whole: Table, before: Table, after: Table, axes: string[]): Table | undefined {
+  if (![before, after].every(({ columns }) => haveSameNames(whole.columns, columns))) return undefined;
+  // A table with no positions may sum up the whole world, as a team's score does, so no part can change it.
+  if (!whole.columns.some(({ name }) => axes.includes(name)))
+    return isSameTable(whole, before) && isSameTable(whole, after) ? whole : undefined;
+  const { rows, removedIds } = changedObjects(before, after);
+  const changed = pickObjects(after, ascending(rows));
+  const touched = [...removedIds, ...changed.ids];
+  if (touched.some((id) => rowOf(before.ids, id) < 0 !== rowOf(whole.ids, id) < 0)) return undefined;
+  const kept = Uint32Array.from(touched.filter((id) => rowOf(before.ids, id) >= 0));
+  const rowsIn = ({ ids }: Table): Uint32Array => kept.map((id) => rowOf(ids, id));
+  if (!agrees(whole.columns, rowsIn(whole), before.columns, rowsIn(before))) return undefined;
+  return withObjects(whole, changed, removedIds);
+}
+
+/** It is undefined if the first run on the part disagrees with the whole about something that has changed. */
+function patchChanges(
+  whole: EngineRun,
+  before: EngineRun,
+  after: Changes,
+  axes: string[],
+): Changes | undefined {
+  const { objects: tables, operations: events } = whole.changes;
+  if (!haveSameNames(tables, before.changes.objects) || !haveSameNames(tables, after.objects))
+    return undefined;
+  const columns = patchColumns(whole, before, after.columns);
+  const objects = tables.map((table, at) =>
+    patchTable(table, before.changes.objects[at]!, after.objects[at]!, axes),
+  );
+  const operations = patchOperations(events, before.changes.operations, after.operations);
+  const fits = columns && operations && objects.every((table) => table !== undefined);
+  return fits ? { ...after, columns, objects, operations } : undefined;
+}
+
+function rerunPart(
+  options: RerunOptions,
+  engine: Engine,
+  frame: Frame,
+  earlier: EngineRun,
+): Changes | undefined {
+  const { game, axes, maxShare = MAX_SHARE } = options;
+  const reach = game.reach?.[engine];
+  const part = new WorldPart(axes, earlier.frame, frame);
+  if (reach === undefined || !part.addChanges()) return undefined;
+  if (part.isEmpty) return { ...earlier.changes, revision: frame.revision };
+  // The first step adds all that the change can affect, and the second all that can affect those in turn.
+  for (let step = 0; step < 2; step++) {
+    part.grow(reach);
+    if (part.share > maxShare) return undefined;
+  }
+  const partBefore = part.cut(earlier.frame);
+  const before = { frame: partBefore, changes: runEngine(game, engine, partBefore) };
+  return patchChanges(earlier, before, runEngine(game, engine, part.cut(frame)), axes);
+}
+
+/**
+ * Gives what `runEngine` would, from an earlier run of the same engine and tick. Only the order of operations that
+ * are out of each other's reach may differ. Where a part will not do, the engine runs on the whole frame.
+ */
+export function rerunEngine(
+  options: RerunOptions,
+  engine: Engine,
+  frame: Frame,
+  earlier?: EngineRun,
+): Changes {
+  return (earlier && rerunPart(options, engine, frame, earlier)) ?? runEngine(options.game, engine, frame);
+}

@@ -1,0 +1,190 @@
+import { isSeenTable, pickObjects, pickRows, rowOf } from '../../game/messages/frame.js';
+import {
+  ascending,
+  changedObjects,
+  changedRows,
+  type Columns,
+  haveSameNames,
+} from '../../game/messages/row-changes.js';
+import type { Frame, Operations, Table } from '../../game/messages/wire.generated.js';
+import { changedOperations, type OperationRow, operationRows, packRows } from './operation-changes.js';
+import { PointGrid } from './point-grid.js';
+
+/** The actors, or a table of objects, before and after a rollback, with the ids that are in the part. */
+interface Selection {
+  before: Columns;
+  after: Columns;
+  ids: Set<number>;
+}
+
+/** The rows of those ids that the table has, in ascending order. */
+function rowsOf({ ids }: Columns, chosen: Set<number>): Uint32Array {
+  const rows: number[] = [];
+  for (const id of chosen) {
+    const row = rowOf(ids, id);
+    if (row >= 0) rows.push(row);
+  }
+  return ascending(rows);
+}
+
+/**
+ * A set of actors and objects, in two versions of the frame that an engine is given. It starts as those that differ
+ * between the two, and grows by the engine's reach.
+ */
+export class WorldPart {
+  private readonly actors: Selection;
+  /** The tables whose rows have positions. Any other table may matter anywhere, so a part has all of it. */
+  private readonly tables = new Map<string, Selection>();
+
+  /** `axes` names the position columns. Distances are taken in the first two, which can only make a part larger. */
+  constructor(
+    private readonly axes: string[],
+    private readonly before: Frame,
+    private readonly after: Frame,
+  ) {
+    this.actors = { before: before.actors, after: after.actors, ids: new Set() };
+  }
+
+  get isEmpty(): boolean {
+    return this.selections.every(({ ids }) => ids.size === 0);
+  }
+
+  /** The share of all actors and objects that it holds. */
+  get share(): number {
+    const count = (sizeOf: (selection: Selection) => number): number =>
+      this.selections.reduce((sum, selection) => sum + sizeOf(selection), 0);
+    return count(({ ids }) => ids.size) / count(({ after }) => after.ids.length);
+  }
+
+  /** Adds all that differs between the two frames. Returns false if some of that has no place in the world. */
+  addChanges(): boolean {
+    const { before, after } = this;
+    for (const rows of ['inputs', 'actors'] as const)
+      for (const row of changedRows(before[rows], after[rows]).rows)
+        this.actors.ids.add(after[rows].ids[row]!);
+    return (
+      haveSameNames(before.objects, after.objects) &&
+      after.objects.every((table, at) => this.addChangedObjects(before.objects[at]!, table)) &&
+      changedOperations(before.operations, after.operations).every((changed) => this.addEnds(changed))
+    );
+  }
+
+  /** Adds all that is within `reach` of what it holds, or is tied to that by operations. */
+  grow(reach: number): void {
+    this.followOperations();
+    if (reach === 0) return;
+    const grid = new PointGrid(this.positions(), reach + this.longestRewind());
+    for (const { after, ids } of this.selections) {
+      const plane = this.planeOf(after);
+      const near = new Set<number>();
+      if (plane) grid.findNear(...plane, near);
+      for (const row of near) ids.add(after.ids[row]!);
+    }
+    this.followOperations();
+  }
+
+  /** One of the two frames, with only this part of the world. */
+  cut(frame: Frame): Frame {
+    const { ids } = this.actors;
+    return {
+      ...frame,
+      inputs: pickRows(frame.inputs, rowsOf(frame.inputs, ids)),
+      actors: pickRows(frame.actors, rowsOf(frame.actors, ids)),
+      objects: frame.objects.map((table) => {
+        const selection = this.tables.get(table.name);
+        return selection ? pickObjects(table, rowsOf(table, selection.ids)) : table;
+      }),
+      operations: frame.operations.flatMap((group) => this.cutOperations(group)),
+    };
+  }
+
+  private get selections(): Selection[] {
+    return [this.actors, ...this.tables.values()];
+  }
+
+  private addChangedObjects(before: Table, after: Table): boolean {
+    if (!haveSameNames(before.columns, after.columns)) return false;
+    const { rows, removedIds } = changedObjects(before, after);
+    const ids = [...removedIds, ...Array.from(rows, (row) => after.ids[row]!)];
+    if (isSeenTable(after.name)) for (const id of ids) this.actors.ids.add(id);
+    else if (this.planeOf(after)) this.tables.set(after.name, { before, after, ids: new Set(ids) });
+    else return ids.length === 0;
+    return true;
+  }
+
+  /** The actors that are an operation's source or destination. */
+  private endsOf({ group, row }: OperationRow): number[] {
+    const { ids } = this.after.actors;
+    return [group.sourceIDs[row]!, group.destinationIDs[row]!].filter((id) => rowOf(ids, id) >= 0);
+  }
+
+  private addEnds(operation: OperationRow): boolean {
+    const ends = this.endsOf(operation);
+    for (const id of ends) this.actors.ids.add(id);
+    return ends.length > 0;
+  }
+
+  /** An operation ties its two actors together, however far apart they are. */
+  private followOperations(): void {
+    const { ids } = this.actors;
+    const groups = new Set([...this.before.operations, ...this.after.operations]);
+    for (let known = 0; known < ids.size;) {
+      known = ids.size;
+      for (const group of groups)
+        for (let row = 0; row < group.sourceIDs.length; row++)
+          if (ids.has(group.sourceIDs[row]!) || ids.has(group.destinationIDs[row]!))
+            this.addEnds({ group, row });
+    }
+  }
+
+  /** Keeps the operations of this part's actors, and those that belong to no actor. */
+  private cutOperations(group: Operations): Operations[] {
+    const isInside = (id: number): boolean => this.actors.ids.has(id) || rowOf(this.after.actors.ids, id) < 0;
+    return packRows(
+      operationRows([group]).filter(
+        ({ row }) => isInside(group.sourceIDs[row]!) && isInside(group.destinationIDs[row]!),
+      ),
+    );
+  }
+
+  /** A table's first two position columns. With only one of them, y is 0. */
+  private planeOf({ columns }: Columns): [Float32Array, Float32Array] | undefined {
+    const [x, y] = this.axes.flatMap((axis) => columns.find(({ name }) => name === axis)?.values ?? []);
+    return x && [x, y ?? new Float32Array(x.length)];
+  }
+
+  /** The x and y of all that it holds, both before and after. */
+  private positions(): number[] {
+    const points: number[] = [];
+    for (const { before, after, ids } of this.selections) {
+      const [old, now] = [this.planeOf(before), this.planeOf(after)];
+      if (!old || !now) continue;
+      for (const id of ids) {
+        const [from, to] = [rowOf(before.ids, id), rowOf(after.ids, id)];
+        if (from >= 0) points.push(old[0][from]!, old[1][from]!);
+        const hasMoved = from < 0 || old[0][from] !== now[0][to] || old[1][from] !== now[1][to];
+        if (to >= 0 && hasMoved) points.push(now[0][to]!, now[1][to]!);
+      }
+    }
+    return points;
+  }
+
+  /** Lag compensation lets a shot hit an actor where it was, so the reach grows by the farthest that any has come. */
+  private longestRewind(): number {
+    let longest = 0;
+    for (const { actors, objects } of [this.before, this.after]) {
+      const present = this.planeOf(actors);
+      for (const table of objects) {
+        const seen = isSeenTable(table.name) && this.planeOf(table);
+        if (!seen || !present) continue;
+        for (let row = 0, actor = 0; row < table.ids.length; row++) {
+          while (actors.ids[actor]! < table.ids[row]!) actor++;
+          const squared =
+            (seen[0][row]! - present[0][actor]!) ** 2 + (seen[1][row]! - present[1][actor]!) ** 2;
+          if (squared > longest) longest = squared;
+        }
+      }
+    }
+    return Math.sqrt(longest);
+  }
+}
