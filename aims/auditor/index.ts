@@ -2,12 +2,12 @@ import { randomInt } from 'node:crypto';
 import { defineAim, InputError } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
 import { Auditor, type AuditorOptions, type MatchAudit } from '../../spg/anticheat/audit/auditor.js';
+import { warmUpAuditor } from '../../spg/anticheat/audit/warm-up-auditor.js';
 import { describeDecision } from '../../spg/anticheat/monitor/policy.js';
 import { openDetector } from '../../spg/anticheat/open-detector.js';
 import { type GameParams, loadGame } from '../../spg/game/loader/open-game.js';
 import type { GS, Verdict, Violations } from '../../spg/game/messages/wire.generated.js';
 import { ownSnapshot } from '../../spg/game/own-snapshot.js';
-import { WARM_UP_PLAYERS, warmUp, warmUpState } from '../../spg/game/warm-up.js';
 import type { BackendChoice } from '../../spg/twin/layers/backend.js';
 
 interface Shape {
@@ -32,10 +32,7 @@ export default defineAim<Shape>(async (aim) => {
       `no model with a cheat detector is given, so policy=${policy} acts on the gateway's rules alone`,
     );
 
-  if (detector) {
-    const warmUpAuditor = new Auditor(layout, detector, { ...aim.params, players: WARM_UP_PLAYERS });
-    warmUp(aim.clock, (tick) => warmUpAuditor.addState(warmUpState(layout, tick)));
-  }
+  if (detector) warmUpAuditor(aim.clock, layout, detector, aim.params);
   if (detector && players > auditBudget)
     aim.log.info(
       `the model judges ${auditBudget} of the ${players} players at a time, which is ${Number(((100 * auditBudget) / players).toFixed(1))}% of the play. Raise auditBudget to judge more`,
@@ -66,7 +63,7 @@ export default defineAim<Shape>(async (aim) => {
     // policy=report.
     ...ownSnapshot(
       'auditor 1',
-      () => auditor.snapshot(),
+      (purpose) => (purpose === 'checkpoint' ? auditor.checkpoint() : auditor.snapshot()),
       (saved) => (auditor = new Auditor(layout, detector, options, saved)),
     ),
   };

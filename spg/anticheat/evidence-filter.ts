@@ -1,7 +1,7 @@
 import type { RowFormat } from '../twin/history/row-format.js';
 import { rowAt, type Track, wasCorrected, wasEmpty } from '../twin/history/track.js';
 import { hasUnseen } from '../twin/history/unseen.js';
-import { looksLikePlaceholder } from '../twin/placeholders.js';
+import { looksLikePlaceholder, mayBePlaceholder } from '../twin/placeholders.js';
 
 /** How the rows of the training data were spaced and rounded. These keys are stored in detector.json. */
 export interface Cadence {
@@ -40,7 +40,8 @@ export function hasInput(format: RowFormat, track: Track, row: number): boolean 
 }
 
 export function hasPosition(format: RowFormat, track: Track, row: number): boolean {
-  return !format.axes.some((column) => wasEmpty(format, track, row, column));
+  for (const column of format.axes) if (wasEmpty(format, track, row, column)) return false;
+  return true;
 }
 
 /** Decides which rows count as evidence, and cuts play into blocks. No other part of the detector decides either. */
@@ -85,6 +86,14 @@ export class EvidenceFilter {
 
   /** Whether the player teleported to a position that loggers write for none, such as -9999 or the origin, and is still there. */
   isPlaceholder(track: Track, row: number): boolean {
+    const { axes, width } = this.format;
+    for (const column of axes)
+      if (mayBePlaceholder(track.cells[row * width + column]!))
+        return this.hasJumpedToPlaceholder(track, row);
+    return false;
+  }
+
+  private hasJumpedToPlaceholder(track: Track, row: number): boolean {
     const { format } = this;
     const valuesAt =
       (at: number) =>
@@ -130,7 +139,7 @@ export class EvidenceFilter {
       runs[row - from] = run;
       inputRuns[row - from] = inputRun;
     }
-    return { ...rows, runs, inputRuns };
+    return { track, match: rows.match, from, to, runs, inputRuns };
   }
 
   /** Cuts a range of rows into consecutive blocks. */
@@ -152,12 +161,12 @@ export function lastTickOf({ track, to }: RowRange): number {
 }
 
 export function countUsableRows({ runs }: Block): number {
-  return runs.filter((run) => run > 0).length;
+  return runs.reduce((count, run) => count + Math.sign(run), 0);
 }
 
 /** A view of a block for code that reads inputs, in which a row without input breaks the run. */
-export function requireInput(block: Block): Block {
-  return { ...block, runs: block.inputRuns };
+export function requireInput({ track, match, from, to, inputRuns }: Block): Block {
+  return { track, match, from, to, runs: inputRuns, inputRuns };
 }
 
 /** Calls `visit` with each row that ends a run of at least `minRun` usable rows, and with that run's length. */

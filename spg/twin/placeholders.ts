@@ -16,7 +16,14 @@ const SENTINELS = new Set([
   2 ** 31,
   2 ** 32 - 1,
 ]);
+const LEAST_SENTINEL = Math.min(...SENTINELS);
 const BEYOND_ANY_WORLD = 1e15;
+
+/** Whether a value may be part of a placeholder. It rules most positions out without a call of `looksLikePlaceholder`. */
+export function mayBePlaceholder(value: number): boolean {
+  const size = Math.abs(value);
+  return size === 0 || size >= BEYOND_ANY_WORLD || (size >= LEAST_SENTINEL && Number.isInteger(size));
+}
 
 /**
  * Whether a position looks like (-9999, 3) or (0, 0, 0). A player may really be there, so callers also look for a jump.

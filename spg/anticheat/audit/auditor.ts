@@ -12,6 +12,7 @@ import { RecentMatches } from '../staleness/recent-matches.js';
 import type { StaleSignal } from '../staleness/stale-signals.js';
 import { AuditTotals, LIVE_MATCH } from './audit-totals.js';
 import { type AuditShare, JudgedShare, type ShareCounts } from './judged-share.js';
+import { newPackedPlayers, type PackedPlayers, packPlayer, unpackPlayers } from './packed-players.js';
 import type { PlayerAudit } from './result.js';
 
 /** The `Audit` output of spg-online, which is sent when the match ends. */
@@ -39,6 +40,11 @@ export interface AuditorSnapshot {
   share?: ShareCounts;
 }
 
+/** A snapshot for a restart. One is taken every second, so it must not cost time for each player. */
+export interface AuditorCheckpoint extends Pick<AuditorSnapshot, 'schedule' | 'share'> {
+  packed: PackedPlayers;
+}
+
 export interface AuditorOptions {
   players: number;
   policy: Policy;
@@ -59,13 +65,15 @@ export class Auditor {
   private readonly totals: AuditTotals;
   private readonly schedule: ScheduleState<string>;
   private readonly share: JudgedShare;
+  private readonly packed: PackedPlayers;
 
   constructor(
     layout: Layout,
     private readonly detector: Detector | undefined,
     private readonly options: AuditorOptions,
-    saved?: AuditorSnapshot,
+    stored?: AuditorSnapshot | AuditorCheckpoint,
   ) {
+    const saved = stored && ('packed' in stored ? { ...stored, ...unpackPlayers(stored.packed) } : stored);
     const { players, auditBudget, seed } = options;
     this.totals = new AuditTotals(LIVE_MATCH, undefined, saved?.entries);
     for (let player = 0; player < players; player++) this.totals.entryOf(String(player), 0);
@@ -78,6 +86,8 @@ export class Auditor {
       staleness: this.staleness,
       budget: { atATime: auditBudget, schedule: this.schedule, isSettled: (player) => this.isKicked(player) },
     });
+    this.packed = newPackedPlayers(players, detector);
+    for (const player of this.frameMonitor.monitor.players.keys()) this.pack(player);
   }
 
   addState(state: GS): Verdict[] {
@@ -122,6 +132,14 @@ export class Auditor {
     };
   }
 
+  checkpoint(): AuditorCheckpoint {
+    return { packed: this.packed, schedule: this.schedule, share: this.share.counts };
+  }
+
+  private pack(player: string): void {
+    packPlayer(this.packed, this.frameMonitor.monitor.players.get(player)!, this.totals.entryOf(player, 0));
+  }
+
   private isKicked(player: string): boolean {
     return this.options.policy === 'kick' && this.totals.entries.get(player)?.flagged === true;
   }
@@ -137,6 +155,7 @@ export class Auditor {
     for (const assessment of assessments) {
       const wasKicked = this.isKicked(assessment.player);
       this.totals.add(assessment);
+      this.pack(assessment.player);
       if (assessment.block) this.share.addBlock(assessment.block);
       const decision = wasKicked ? undefined : decide(assessment, policy);
       if (decision) verdicts.push({ player: Number(assessment.player), ...decision });

@@ -7,6 +7,9 @@ import type { Staleness } from '../staleness/recent-matches.js';
 import { type Assessment, MatchMonitor, type MonitorSnapshot, SPREAD_SECONDS } from './match-monitor.js';
 import { type AuditBudget, MatchTurns } from './match-turns.js';
 
+/** In a match that is judged in turns, rows are stored this many frames at a time, which delays a verdict as much. */
+const BATCH_FRAMES = 16;
+
 export interface FrameMonitorOptions {
   /** How many players the match has, if that is known before its first frame. */
   players?: number;
@@ -32,7 +35,7 @@ export class FrameMonitor {
     const isVoter = (player: string): boolean => !takesTurns || budget.schedule.panel.includes(player);
     this.monitor = new MatchMonitor(layout.tickRate, detector, saved, staleness, isVoter);
     if (!detector) return;
-    this.history = new FrameTracks(detector.filter.format, players);
+    this.history = new FrameTracks(detector.filter.format, players, takesTurns ? BATCH_FRAMES : 1);
     if (takesTurns) this.turns = new MatchTurns(detector, this.history, this.monitor, budget);
   }
 

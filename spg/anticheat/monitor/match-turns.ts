@@ -31,8 +31,10 @@ export class MatchTurns {
   private readonly schedule: TurnSchedule<string>;
   private picked: string[] = [];
   private periodsLeft = 0;
-  /** The first tick of the period that is being played. */
-  private playedFrom: number | undefined;
+  /** The ticks of the latest frames, which some tracks may still lack. */
+  private readonly pendingTicks: number[] = [];
+  /** The first tick of the period whose rows are being stored. */
+  private storedFrom: number | undefined;
   /** The period that is being judged, and how many of its blocks and of the frames after it have gone by. */
   private judged = { fromTick: 0, blocks: 0, frames: 0 };
 
@@ -47,24 +49,35 @@ export class MatchTurns {
 
   /** Call it once for each frame. If frames are missed, so are blocks, which lets an Auditor that is behind catch up. */
   dueBlocks(tick: number): Block[] {
+    if (this.pendingTicks.push(tick) < this.history.batchFrames) return [];
+    const storedTick = this.pendingTicks.shift()!;
     const { blockTicks } = this.detector.filter;
-    const periodStart = tick - (tick % blockTicks);
-    if (periodStart > (this.playedFrom ??= periodStart)) {
-      this.beginJudging(this.playedFrom);
-      this.playedFrom = periodStart;
-    }
+    const endedFrom = this.periodEndedBy(storedTick);
+    if (endedFrom !== undefined) this.beginJudging(endedFrom);
     return this.blocksUpTo(Math.ceil((this.picked.length * ++this.judged.frames) / blockTicks));
   }
 
   /** The blocks that are left at the match's end. */
   remainingBlocks(): Block[] {
-    if (this.playedFrom === undefined) return [];
-    const earlier = this.blocksUpTo(Infinity);
-    // The last period lengthens the last turn, since a new one would skip the blocks that have not been added yet.
-    if (this.picked.length > 0) this.periodsLeft++;
-    this.beginJudging(this.playedFrom);
-    this.playedFrom = undefined;
-    return [...earlier, ...this.blocksUpTo(Infinity)];
+    this.history.catchUp();
+    const blocks = this.blocksUpTo(Infinity);
+    for (const tick of [...this.pendingTicks.splice(0), Infinity]) {
+      const endedFrom = this.periodEndedBy(tick);
+      if (endedFrom === undefined) continue;
+      // The last turn is lengthened, since a new one would pass over the blocks that have not been added yet.
+      if (this.picked.length > 0) this.periodsLeft++;
+      this.beginJudging(endedFrom);
+      blocks.push(...this.blocksUpTo(Infinity));
+    }
+    return blocks;
+  }
+
+  /** If a tick lies in a later period than the last one did, returns the first tick of that last period. */
+  private periodEndedBy(tick: number): number | undefined {
+    const { blockTicks } = this.detector.filter;
+    const previous = this.storedFrom;
+    this.storedFrom = blockTicks * Math.floor(tick / blockTicks);
+    return previous === this.storedFrom ? undefined : previous;
   }
 
   private beginJudging(fromTick: number): void {

@@ -187,8 +187,8 @@ export class InputPatterns implements SignalSource {
   private hasSameInput({ cells }: Track, row: number, other: number): boolean {
     const { width } = this.filter.format;
     // Object.is makes two empty cells equal, and adding 0 turns -0 into 0.
-    return this.inputs.every(({ at }) =>
-      Object.is(cells[row * width + at]! + 0, cells[other * width + at]! + 0),
-    );
+    for (const { at } of this.inputs)
+      if (!Object.is(cells[row * width + at]! + 0, cells[other * width + at]! + 0)) return false;
+    return true;
   }
 }

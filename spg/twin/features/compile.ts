@@ -101,6 +101,7 @@ export function compile<Group extends string>(
     for (let first = 0; first < length; first += scenesPerCall) {
       const end = Math.min(length, first + scenesPerCall);
       const windows = [own.read(first, end), own.length, nearest.read(first, end), nearest.length] as const;
+      counter.forgetRuns();
       for (const step of steps)
         step(results, length, slots, first, ...windows, place, format, counter, random);
     }

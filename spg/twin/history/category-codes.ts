@@ -6,6 +6,7 @@ import type { RowFormat } from './row-format.js';
 /** The limit for one column of one match. Any further new category counts as an empty cell. */
 const MAX_CATEGORIES = 65_536;
 const MAX_CACHED_CODES = 1024;
+const SMALL_NUMBERS = 16;
 
 /**
  * The codes under which one match's categories are stored. A category's code is its index in the vocabulary. One that
@@ -17,12 +18,14 @@ export class CategoryCodes {
   private readonly unseen: Map<string, number>[];
   /** For each column, a cache of the codes of categories as they were given. */
   private readonly givenCodes: Map<Cell, number>[];
+  private readonly smallCodes: Float32Array;
 
   constructor(private readonly format: RowFormat) {
     const { vocabularies } = format.profile;
     this.texts = vocabularies.map((texts) => [...texts]);
     this.unseen = vocabularies.map(() => new Map<string, number>());
     this.givenCodes = vocabularies.map(() => new Map<Cell, number>());
+    this.smallCodes = new Float32Array(vocabularies.length * SMALL_NUMBERS).fill(NaN);
   }
 
   /** Normalising a value to text is slow, so codes are cached. */
@@ -34,6 +37,15 @@ export class CategoryCodes {
       if (cache.size < MAX_CACHED_CODES) cache.set(cell, code);
     }
     return code;
+  }
+
+  /** Like `ofCell`, and faster for the small whole numbers that a game's categories usually are. NaN stays NaN. */
+  ofNumber(column: number, value: number): number {
+    const index = value & (SMALL_NUMBERS - 1);
+    if (index !== value) return Number.isNaN(value) ? NaN : this.ofCell(column, value);
+    const at = column * SMALL_NUMBERS + index;
+    if (Number.isNaN(this.smallCodes[at])) this.smallCodes[at] = this.ofCell(column, value);
+    return this.smallCodes[at]!;
   }
 
   ofText(column: number, text: string): number {

@@ -69,42 +69,27 @@ export class SweepIndex implements NeighbourIndex {
  */
 export class PositionList implements NeighbourIndex {
   tick = NaN;
-  size = 0;
-  private readonly tracks: Track[] = [];
   /** The first axis of every player, then the second, and so on. A frame's positions fit in 32 bits. */
-  private readonly positions: Float32Array;
+  readonly positions: Float32Array;
 
+  /** It lists the first `size` of the tracks. */
   constructor(
-    private readonly format: RowFormat,
-    readonly capacity: number,
+    private readonly tracks: readonly Track[],
+    readonly size: number,
+    axisCount: number,
   ) {
-    this.positions = new Float32Array(capacity * format.axes.length);
-  }
-
-  clear(tick: number): this {
-    this.tick = tick;
-    this.size = 0;
-    return this;
-  }
-
-  /** Adds a player at their latest row. */
-  addLatest(track: Track): void {
-    const { axes, width } = this.format;
-    const rowStart = (track.length - 1) * width;
-    for (let axis = 0; axis < axes.length; axis++)
-      this.positions[axis * this.capacity + this.size] = track.cells[rowStart + axes[axis]!]!;
-    this.tracks[this.size++] = track;
+    this.positions = new Float32Array(size * axisCount);
   }
 
   search(point: number[], except: Track, nearest: KNearest<Track>): void {
-    const { tracks, positions, size, capacity } = this;
+    const { tracks, positions, size } = this;
     const first = point[0]!;
     let { maxDistance } = nearest;
     for (let at = 0; at < size; at++) {
       let squared = (positions[at]! - first) ** 2;
       if (!(squared <= maxDistance)) continue;
       for (let axis = 1; axis < point.length; axis++)
-        squared += (positions[axis * capacity + at]! - point[axis]!) ** 2;
+        squared += (positions[axis * size + at]! - point[axis]!) ** 2;
       if (!(squared <= maxDistance) || tracks[at] === except) continue;
       nearest.offer(tracks[at]!, squared);
       maxDistance = nearest.maxDistance;

@@ -1,7 +1,7 @@
 // Most of a scene's long searches pass over rows in which nothing happens. These counts let a search start after such
 // rows. A count may be too low, since the search's own condition decides its result.
 import type { RowFormat } from './row-format.js';
-import { flagPosition, type LatestRuns, rowAt, type Track, type TrackWindow } from './track.js';
+import { flagPosition, type LatestRuns, type Track, type TrackWindow } from './track.js';
 
 /** Rounding cannot make a teleport of a move whose squared speed is below this share of the limit. */
 const SAFE_SHARE = 0.99;
@@ -10,17 +10,38 @@ function latestRunsOf({ runs, cells, newest }: TrackWindow): LatestRuns | undefi
   return runs?.cells === cells && runs.row === newest ? runs : undefined;
 }
 
+/**
+ * The rows after `from`, up to `to`, that the last count passed over. An audit's scenes come from neighbouring rows of
+ * one track, so most counts reach these rows at once.
+ */
+interface KnownRun {
+  cells: Float64Array | undefined;
+  from: number;
+  to: number;
+}
+
+const noRun = (): KnownRun => ({ cells: undefined, from: 0, to: 0 });
+
 export class RunCounter {
   private readonly width: number;
   private readonly maxGap: number;
   private readonly maxSquaredSpeed: number;
   private readonly axes: { column: number; offset: number; mask: number }[];
+  private readonly knownRepeats: KnownRun[];
+  private readonly knownSteady = noRun();
 
   constructor(private readonly format: RowFormat) {
     this.width = format.width;
     this.maxGap = format.timing.maxGap;
     this.maxSquaredSpeed = SAFE_SHARE * (format.profile.teleportSpeed ?? Infinity) ** 2;
     this.axes = format.axes.map((column) => ({ column, ...flagPosition(format, column) }));
+    this.knownRepeats = format.columns.map(noRun);
+  }
+
+  /** Call it before counting in rows that may have moved since the last count. */
+  forgetRuns(): void {
+    for (const known of this.knownRepeats) known.cells = undefined;
+    this.knownSteady.cells = undefined;
   }
 
   /** Keeps a track's counts up to date, which spares a prediction most of its reading. Call it after each new row. */
@@ -51,11 +72,20 @@ export class RunCounter {
     const runs = latestRunsOf(window);
     if (runs) return Math.min(count - 1, runs.repeats[column]!);
     const { width } = this;
-    let at = newest * width + column;
-    const value = cells[at]!;
-    let rows = 1;
-    while (rows < count && cells[(at = (at - width) | 0)] === value) rows++;
-    return rows - 1;
+    const known = this.knownRepeats[column]!;
+    const knownTo = known.cells === cells ? known.to : -1;
+    const value = cells[newest * width + column]!;
+    const oldest = newest - count + 1;
+    let row = newest;
+    while (row > oldest) {
+      if (row <= knownTo && row > known.from) row = known.from;
+      else if (cells[(row - 1) * width + column] === value) row--;
+      else break;
+    }
+    known.cells = cells;
+    known.from = row;
+    known.to = newest;
+    return newest - Math.max(row, oldest);
   }
 
   /** How many rows, from the newest on, are younger than `maxAge` and plainly continue the motion of the row before. */
@@ -64,15 +94,23 @@ export class RunCounter {
     if (count === 0) return 0;
     const runs = latestRunsOf(window);
     const oldestTick = ticks[newest]! - maxAge;
+    let oldest = newest - Math.min(count - 1, maxAge);
+    // A message's window has NaN for the ticks of rows that do not exist.
+    while (oldest < newest && !(ticks[oldest + 1]! > oldestTick)) oldest++;
     if (runs?.limits.maxGap === this.maxGap && runs.limits.maxSquaredSpeed === this.maxSquaredSpeed)
-      return Math.min(
-        count - 1,
-        runs.steadyRows,
-        newest - rowAt({ ticks, length: newest + 1 }, oldestTick, newest),
-      );
+      return Math.min(newest - oldest, runs.steadyRows);
+    const known = this.knownSteady;
+    const knownTo = known.cells === cells ? known.to : -1;
     let row = newest;
-    while (row > newest - count + 1 && ticks[row]! > oldestTick && this.isSteady(cells, ticks, row)) row--;
-    return newest - row;
+    while (row > oldest) {
+      if (row <= knownTo && row > known.from) row = known.from;
+      else if (this.isSteady(cells, ticks, row)) row--;
+      else break;
+    }
+    known.cells = cells;
+    known.from = row;
+    known.to = newest;
+    return newest - Math.max(row, oldest);
   }
 
   /** Whether a row closely follows the one before, both have a position, and the move is well short of a teleport. */

@@ -142,11 +142,15 @@ export function append(
   const row = track.length++;
   const start = row * width;
   track.ticks[row] = tick;
-  const isFirst = followsLongAbsence(format, track, row);
   for (let column = 0; column < columns.length; column++) {
-    const isEmpty = Number.isNaN(values[column]);
-    cells[start + column] = isEmpty && !isFirst ? cells[start - width + column]! : values[column]!;
-    if (isEmpty) setFlag(format, track, row, column);
+    const value = (cells[start + column] = values[column]!);
+    if (Number.isNaN(value)) markEmpty(format, track, row, column);
   }
   if (isCorrected) setFlag(format, track, row, columns.length);
+}
+
+function markEmpty(format: RowFormat, track: Track, row: number, column: number): void {
+  const at = row * format.width + column;
+  if (!followsLongAbsence(format, track, row)) track.cells[at] = track.cells[at - format.width]!;
+  setFlag(format, track, row, column);
 }
