@@ -1,7 +1,7 @@
 // Checks the traffic that the shards workflow reports against the broker's own counts: published messages against a
 // subscriber to all the servers' subjects, and delivered ones against /subsz. The totals come from /varz.
 import { execFileSync } from 'node:child_process';
-import { connect } from 'nats';
+import { connect } from '@nats-io/transport-node';
 import { decodeEnvelope } from '../aif/communication/links/envelope.js';
 import { ChildProcesses } from '../aif/execution/launchers/child-processes.js';
 import { runWorkflow } from '../aif/index.js';

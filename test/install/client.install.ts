@@ -92,7 +92,7 @@ describe('aif-client, packed and installed in an empty folder', () => {
         methods: expect.arrayContaining(['learned']),
         lines: ROWS.length + 1,
         source: 'sidecar',
-        withoutNats: expect.stringContaining('Run "npm install nats@2".'),
+        withoutNats: expect.stringContaining('Run "npm install @nats-io/transport-node@3.3".'),
       });
     },
   );

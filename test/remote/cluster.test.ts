@@ -1,4 +1,4 @@
-import { connect } from 'nats';
+import { connect } from '@nats-io/transport-node';
 import { JetStream } from '../../aif/storage/jetstream/jetstream.js';
 import { streamOf } from '../../aif/storage/jetstream/stream-names.js';
 import { freePort } from '../../bench/chaos/ports.js';

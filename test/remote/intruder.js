@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 // A third party's PE-AI that takes its own credentials, tries all that it should not be able to do, and logs what came of it.
 import { decode, encode } from '@msgpack/msgpack';
-import { connect } from 'nats';
+import { connect } from '@nats-io/transport-node';
 
 const { AIF_BROKER, AIF_RUN, AIF_WORKER, AIF_INCARNATION } = process.env;
 process.stdin.on('end', () => process.exit()).resume();
@@ -11,8 +11,8 @@ const [root, me] = [`aif.${AIF_RUN}`, AIF_WORKER.replace('/', '%2f')];
 
 const refused = [];
 (async () => {
-  for await (const { permissionContext: tried } of bus.status())
-    if (tried) refused.push(`${tried.operation} ${tried.subject.replace(root, 'RUN')}`);
+  for await (const { error: tried } of bus.status())
+    if (tried?.operation) refused.push(`${tried.operation} ${tried.subject.replace(root, 'RUN')}`);
 })();
 let received = 0;
 for (const subject of [

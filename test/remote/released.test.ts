@@ -1,5 +1,5 @@
 import { deserialize } from 'node:v8';
-import { connect } from 'nats';
+import { connect } from '@nats-io/transport-node';
 import { readStoredRun } from '../../aif/control/remote/run-state-store.js';
 import { unpackCheckpoint } from '../../aif/execution/remote/checkpoint-format.js';
 import { checkpointKey } from '../../aif/execution/remote/services.js';

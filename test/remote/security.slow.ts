@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import fc from 'fast-check';
-import { connect, nkeys } from 'nats';
+import { connect, nkeys } from '@nats-io/transport-node';
 import { parseCredentials, readBusAddress } from '../../aif/communication/bus/bus-address.js';
 import { findNatsServer } from '../../aif/control/broker/broker.js';
 import { checkPasswordIn, readExternalAddress } from '../../aif/control/broker/external-broker.js';

@@ -1,5 +1,5 @@
 import { encode } from '@msgpack/msgpack';
-import { connect } from 'nats';
+import { connect } from '@nats-io/transport-node';
 import { RunStateStore } from '../../aif/control/remote/run-state-store.js';
 import { packCheckpoint, unpackCheckpoint } from '../../aif/execution/remote/checkpoint-format.js';
 import { fetchCode } from '../../aif/execution/remote/code-shipping.js';

@@ -181,7 +181,7 @@ describeWithBroker('aif worker', () => {
     const own = folderWith();
     cpSync(worker, own, { recursive: true });
     mkdirSync(join(own, 'node_modules'));
-    for (const name of ['nats', 'nkeys.js', 'tweetnacl', '@msgpack'])
+    for (const name of ['@nats-io', 'tweetnacl', '@msgpack'])
       symlinkSync(packagePath('node_modules', name), join(own, 'node_modules', name));
     const deployment = await deploymentOf('hello', { swap: { Upper: own } });
     deployment.worker('Upper');

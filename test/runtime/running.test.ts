@@ -1,4 +1,4 @@
-import { connect } from 'nats';
+import { connect } from '@nats-io/transport-node';
 import { faultyBroker } from '../support/faulty-broker.js';
 import {
   BUSES,

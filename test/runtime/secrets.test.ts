@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { inspect } from 'node:util';
-import { connect } from 'nats';
+import { connect } from '@nats-io/transport-node';
 import { pin } from '../../aif/access/pin.js';
 import { findNatsServer } from '../../aif/control/broker/broker.js';
 import { Controller } from '../../aif/controller.js';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { NatsBus } from '../../aif/communication/bus/nats-bus.js';
-import { frameInPlace, SlabAllocator } from '../../aif/communication/bus/slab-allocator.js';
+import { SlabAllocator } from '../../aif/communication/bus/slab-allocator.js';
 import { brokerWith } from '../remote/support.js';
 import { SEEDED } from '../support/files.js';
 import { describeWithBroker } from '../support/workflows.js';
@@ -13,40 +13,22 @@ function expectSameBytes(actual, expected) {
   if (!expected.equals(actual)) expect([...actual]).toEqual([...expected]);
 }
 
-test('messages are aligned, and no message or command writes over another', () => {
-  const subject = fc.integer({ min: 1, max: 300 }).map((length) => 's'.repeat(length));
+test('messages are aligned, and none writes over another', () => {
   fc.assert(
-    fc.property(fc.array(fc.tuple(size, subject), { maxLength: 40, size: 'max' }), (messages) => {
+    fc.property(fc.array(size, { maxLength: 40, size: 'max' }), (sizes) => {
       const slabs = new SlabAllocator();
-      const allocated = messages.map(([size, subject], at) => {
-        const bytes = filled(slabs.allocate(size), at);
-        return { size, subject, bytes, frame: frameInPlace(subject, bytes) };
-      });
-      allocated.forEach(({ size, subject, bytes, frame }, at) => {
-        const content = filled(Buffer.alloc(size), at);
-        const command = Buffer.concat([
-          Buffer.from(`PUB ${subject} ${size}\r\n`),
-          content,
-          Buffer.from('\r\n'),
-        ]);
+      const allocated = sizes.map((size, at) => filled(slabs.allocate(size), at));
+      allocated.forEach((bytes, at) => {
         expect(bytes.byteOffset % 8).toBe(0);
-        expectSameBytes(bytes, content);
-        if (frame) expectSameBytes(frame, command);
+        expectSameBytes(bytes, filled(Buffer.alloc(sizes[at]), at));
       });
     }),
     { ...SEEDED, numRuns: 30 },
   );
 });
 
-test('only the newest message is framed, and only once', () => {
-  const slabs = new SlabAllocator();
-  const [older, newest] = [slabs.allocate(5000), slabs.allocate(5000)];
-  const tries = [older, Buffer.from(newest), newest, newest].map((bytes) => frameInPlace('a', bytes)?.length);
-  expect(tries).toEqual([undefined, undefined, 'PUB a 5000\r\n'.length + 5002, undefined]);
-});
-
 describeWithBroker("the broker's bus", () => {
-  test("sends a slab's message without the client's copy, in order with all others", async () => {
+  test('delivers messages of every size whole and in order', async () => {
     const bus = await NatsBus.connect(await brokerWith(), { name: 'test' });
     const slabs = new SlabAllocator();
     const sent = [];
@@ -57,10 +39,7 @@ describeWithBroker("the broker's bus", () => {
       sent.push([subject, Buffer.from(bytes)]);
       bus.publish(subject, bytes);
     };
-    const publishedByClient = () => bus.connection.stats().outMsgs;
     try {
-      send('a', filled(slabs.allocate(30_000), 0));
-      expect(publishedByClient()).toBe(0);
       fc.sample(size, { ...SEEDED, numRuns: 60 }).forEach((size, at) => {
         const bytes = filled(slabs.allocate(size), at);
         send(subjects[at % 5 === 4 ? 2 : 0], bytes);

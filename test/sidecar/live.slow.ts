@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { connect } from 'nats';
+import { connect } from '@nats-io/transport-node';
 import Papa from 'papaparse';
 import { openRecording } from '../../spg/recordings/open-recording.js';
 import { folderWith } from '../support/files.js';

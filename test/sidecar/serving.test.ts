@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { connect } from 'nats';
+import { connect } from '@nats-io/transport-node';
 import { pythonExecutable } from '../../aif/execution/stdio/start-program.js';
 import { packagePath } from '../../aif/platform/paths.js';
 import { folderWith } from '../support/files.js';

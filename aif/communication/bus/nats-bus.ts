@@ -1,33 +1,22 @@
-import { headers, type NatsConnection } from 'nats';
+import { headers, PermissionViolationError, type NatsConnection } from '@nats-io/transport-node';
 import { alignInPlace } from '../codec/bytes.js';
 import { BurstBuffer } from './burst-buffer.js';
 import type { BusAddress } from './bus-address.js';
 import type { Bus, Subscription } from './bus.js';
 import { BusReassembler, splitIntoFragments } from './fragments.js';
 import { type ConnectOptions, connectTo, RECONNECT_WAIT_MS } from './nats-connection.js';
-import { frameInPlace } from './slab-allocator.js';
 
 const FRAGMENT_HEADER = 'Aif-Fragment';
 /** Headers count towards the broker's limit. */
 const HEADER_ROOM_BYTES = 256;
 
-/**
- * The client's queue of raw commands, which is not in its public types. It saves the copy that `publish` makes of
- * each message. `publish` is the fallback if a release of the client lacks the queue.
- */
-interface CommandQueue {
-  sendCommand?(command: Uint8Array): void;
-}
-
 /** The bus over a NATS broker. */
 export class NatsBus implements Bus {
   private readonly fragmentBytes: number;
-  private readonly commands: CommandQueue;
   private readonly bursts = new BurstBuffer((subject, bytes) => this.send(subject, bytes));
 
   private constructor(readonly connection: NatsConnection) {
     this.fragmentBytes = (connection.info?.max_payload ?? 1024 * 1024) - HEADER_ROOM_BYTES;
-    this.commands = (connection as { protocol?: CommandQueue }).protocol ?? {};
   }
 
   static async connect(address: BusAddress, options: ConnectOptions): Promise<NatsBus> {
@@ -36,8 +25,9 @@ export class NatsBus implements Bus {
 
   /** Resolves to the first subject for which the broker reports a permission violation. */
   async firstRefusedSubject(): Promise<string | undefined> {
-    for await (const { permissionContext } of this.connection.status())
-      if (permissionContext) return permissionContext.subject;
+    for await (const status of this.connection.status())
+      if (status.type === 'error' && status.error instanceof PermissionViolationError)
+        return status.error.subject;
     return undefined;
   }
 
@@ -77,17 +67,11 @@ export class NatsBus implements Bus {
 
   private send(subject: string, bytes: Uint8Array): void {
     if (this.connection.isClosed()) return;
-    if (bytes.length <= this.fragmentBytes) return this.sendWhole(subject, bytes);
+    if (bytes.length <= this.fragmentBytes) return this.connection.publish(subject, bytes);
     for (const fragment of splitIntoFragments(bytes, this.fragmentBytes)) {
       const header = headers();
       header.set(FRAGMENT_HEADER, fragment.label);
       this.connection.publish(subject, fragment.bytes, { headers: header });
     }
-  }
-
-  private sendWhole(subject: string, bytes: Uint8Array): void {
-    const command = this.commands.sendCommand && frameInPlace(subject, bytes);
-    if (command) this.commands.sendCommand!(command);
-    else this.connection.publish(subject, bytes);
   }
 }

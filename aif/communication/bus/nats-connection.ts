@@ -5,9 +5,10 @@ import {
   jwtAuthenticator,
   type NatsConnection,
   nkeyAuthenticator,
+  TimeoutError,
   tokenAuthenticator,
   usernamePasswordAuthenticator,
-} from 'nats';
+} from '@nats-io/transport-node';
 import { codeOf, messageOf, RunError } from '../../platform/errors.js';
 import { type BusAddress, type Credentials, hostsOf } from './bus-address.js';
 
@@ -58,9 +59,10 @@ function connectOnce(
 /** The remedy for an error that retrying will not fix. Undefined for any other error. */
 function remedyFor(error: unknown, { credentials }: BusAddress): string | undefined {
   const text = `${codeOf(error)} ${messageOf(error)}`;
-  if (/AUTHORIZATION|EXPIRED|BAD_CREDS|nkeys/i.test(text))
+  if (/authorization|authentication expired|nkeys/i.test(text))
     return credentials ? 'Check the file of --creds.' : 'It needs credentials: give their file with --creds.';
-  if (/SERVER_OPT_NA/.test(text)) return 'It does not offer TLS. Use a nats:// URL, and no --tls option.';
+  if (/does not support 'tls'/.test(text))
+    return 'It does not offer TLS. Use a nats:// URL, and no --tls option.';
   if (/CERT|SSL|TLS|SIGNATURE/i.test(text))
     return 'Give the authority that signed its certificate with --tls-ca, use a name that is in that certificate, and give --tls-cert and --tls-key if it asks for ours.';
   return undefined;
@@ -72,7 +74,7 @@ export async function connectTo(address: BusAddress, options: ConnectOptions): P
     try {
       return await connectOnce(address, options);
     } catch (cause) {
-      const hint = address.tls && codeOf(cause) === 'TIMEOUT' ? ` ${TLS_TIMEOUT_HINT}` : '';
+      const hint = address.tls && cause instanceof TimeoutError ? ` ${TLS_TIMEOUT_HINT}` : '';
       const problem = `cannot reach a NATS server at ${hostsOf(address)}: ${messageOf(cause)}.${hint}`;
       const remedy = remedyFor(cause, address);
       if (remedy || !waiting)

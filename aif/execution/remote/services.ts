@@ -1,4 +1,4 @@
-import type { NatsConnection } from 'nats';
+import type { NatsConnection } from '@nats-io/transport-node';
 import type { ShippedCode } from '../../metadata/graph.js';
 import { sha256 } from '../../platform/hash.js';
 import { JetStream } from '../../storage/jetstream/jetstream.js';

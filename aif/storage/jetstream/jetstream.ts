@@ -2,12 +2,12 @@ import { randomBytes, randomUUID } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
 import {
   DiscardPolicy,
+  JetStreamApiError,
   type JetStreamManager,
-  nanos,
-  type NatsConnection,
-  type NatsError,
+  jetstreamManager,
   type StoredMsg,
-} from 'nats';
+} from '@nats-io/jetstream';
+import { nanos, type NatsConnection, RequestError } from '@nats-io/transport-node';
 import { PIECE_BYTES } from '../../access/resource.js';
 import { messageOf, RunError } from '../../platform/errors.js';
 import type { Stream } from './stream-names.js';
@@ -17,7 +17,7 @@ const RETRY_DELAY_MS = 200;
 const HEADER_BYTES = 1024;
 /** A write that is sent again within this time takes effect once. */
 const DUPLICATE_WINDOW_MS = 120_000;
-const ApiError = { noPeers: 10005, noMessage: 10037, notForAccount: 10039, noStream: 10059 };
+const ApiError = { noPeers: 10005, notForAccount: 10039, noStream: 10059 };
 
 /** Says why remote workers cannot use this broker, judging by the INFO that it sent on connection. */
 export function findJetStreamProblem({ info }: NatsConnection): string | undefined {
@@ -29,13 +29,18 @@ export function findJetStreamProblem({ info }: NatsConnection): string | undefin
   return undefined;
 }
 
+/** The client wraps some errors in one that says only that JetStream is not enabled. */
+function unwrap(error: unknown): unknown {
+  return error instanceof Error && error.name === 'JetStreamNotEnabled' ? error.cause : error;
+}
+
 function apiCodeOf(error: unknown): number | undefined {
-  return (error as NatsError).api_error?.err_code;
+  return error instanceof JetStreamApiError ? error.code : undefined;
 }
 
 function describeError(error: unknown): string {
   const message = messageOf(error);
-  if (message === '503')
+  if (error instanceof RequestError && error.isNoResponders())
     return "it is not running, is not enabled for this user's account, or its disk is full";
   if (apiCodeOf(error) !== ApiError.noPeers) return message;
   return `${message}. A new stream needs three nodes of the cluster that are up and have room: start any that is down.`;
@@ -66,7 +71,7 @@ export class JetStream {
     private readonly retryForMs: number,
     private readonly signal?: AbortSignal,
   ) {
-    this.manager = connection.jetstreamManager({ checkAPI: false, timeout: REQUEST_TIMEOUT_MS });
+    this.manager = jetstreamManager(connection, { checkAPI: false, timeout: REQUEST_TIMEOUT_MS });
   }
 
   /** Opens a stream, creating it if needed. The subject of the result includes the stream's token. */
@@ -114,11 +119,9 @@ export class JetStream {
     return Object.keys(state.subjects ?? {}).map((found) => found.slice(found.lastIndexOf('.') + 1));
   }
 
-  private lastMessage({ name, subject }: Stream, path: string): Promise<StoredMsg | undefined> {
+  private lastMessage({ name, subject }: Stream, path: string): Promise<StoredMsg | null> {
     const request = { last_by_subj: `${subject}.${path}` };
-    return this.withRetries(({ streams }) =>
-      unlessApiError(ApiError.noMessage, streams.getMessage(name, request)),
-    );
+    return this.withRetries(({ streams }) => streams.getMessage(name, request));
   }
 
   private async withRetries<Result>(
@@ -129,12 +132,13 @@ export class JetStream {
       this.signal?.throwIfAborted();
       try {
         return await request(await this.manager);
-      } catch (cause) {
+      } catch (error) {
+        const cause = unwrap(error);
         const isRefused =
           /permissions violation/i.test(messageOf(cause)) || apiCodeOf(cause) === ApiError.notForAccount;
         const canRetry = !isRefused && !this.connection.isClosed() && performance.now() < deadlineMs;
         if (!canRetry)
-          throw new RunError(`the broker's JetStream failed: ${describeError(cause)}`, { cause });
+          throw new RunError(`the broker's JetStream failed: ${describeError(cause)}`, { cause: error });
       }
       await setTimeout(RETRY_DELAY_MS);
     }

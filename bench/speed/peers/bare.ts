@@ -1,6 +1,6 @@
 // A ring node that uses only the nats client. A hop passes the bytes on unread, and a small message is 16 bytes
 // packed by hand.
-import { connect } from 'nats';
+import { connect } from '@nats-io/transport-node';
 import { countBursts, HOPS } from '../round-timer.js';
 import { runPeerNode } from './peer-node.js';
 

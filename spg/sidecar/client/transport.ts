@@ -57,11 +57,16 @@ async function openNats(
   { url, subject }: ClientTransportOptions,
   events: ClientTransportEvents,
 ): Promise<ClientTransport> {
-  const { connect, createInbox } = await import('nats').catch((cause: Error & { code?: string }) => {
-    // In aif-client it is an optional peer.
-    if (cause.code !== 'ERR_MODULE_NOT_FOUND') throw cause;
-    throw new Error('a NATS address needs the package "nats". Run "npm install nats@2"', { cause });
-  });
+  const { connect, createInbox } = await import('@nats-io/transport-node').catch(
+    (cause: Error & { code?: string }) => {
+      // In aif-client it is an optional peer.
+      if (cause.code !== 'ERR_MODULE_NOT_FOUND') throw cause;
+      throw new Error(
+        'a NATS address needs the package "@nats-io/transport-node". Run "npm install @nats-io/transport-node@3.3"',
+        { cause },
+      );
+    },
+  );
   const connection = await connect({ ...natsOptions(url), timeout: CONNECT_TIMEOUT_MS, reconnect: false });
   const inbox = createInbox();
   connection.subscribe(inbox, {

@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
-import { connect, type Msg, type NatsConnection } from 'nats';
+import { connect, type Msg, type NatsConnection } from '@nats-io/transport-node';
 import { decodeText, InputError, type Resource } from '../../../aif/sdk/index.js';
 import { isNatsUrl, natsOptions } from '../nats-address.js';
 import { errorReply, RequestError, tryParse } from '../protocol.js';
