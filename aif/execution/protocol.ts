@@ -205,8 +205,11 @@ export interface SwapApi {
   prepare(step: SwapStep & { plan: AimPlan }): Promise<void>;
   /** New: subscribe, and buffer what arrives. */
   listen(step: SwapStep): Promise<void>;
-  /** Old: stop between two events. A restart may begin from the checkpoint. */
-  cut(step: SwapStep & { withSnapshot: boolean }): Promise<SwapCut>;
+  /**
+   * Old: stop between two events. A restart may begin from the checkpoint. With `emptiesQueues`, first handle the
+   * messages that are waiting, even in a pause.
+   */
+  cut(step: SwapStep & { withSnapshot: boolean; emptiesQueues?: boolean }): Promise<SwapCut>;
   /** Old: the next piece of the handover, which only a worker of the same release can read. */
   readHandover(step: SwapStep & { offset: number }): Uint8Array;
   writeHandover(step: SwapStep & { piece: Uint8Array }): void;

@@ -14,6 +14,11 @@ function builtInName({ module, image }: AimNode): string | undefined {
   return name && !image && module === packagePath('dist', 'aims', name, 'index.js') ? name : undefined;
 }
 
+/** Whether messages that were written for this built-in AIM alone may be waiting at its inputs. */
+export function mayHaveShortCuts(node: AimNode): boolean {
+  return builtInName(node) !== undefined && node.inputs.some(({ name }) => node.builtInPeers?.[name]);
+}
+
 function haveSameSettings(a: AimNode, b: AimNode): boolean {
   const valueOf = ({ resources, params }: AimNode, name: string): unknown =>
     resources[name]?.absolute ?? params[name];

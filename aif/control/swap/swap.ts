@@ -1,4 +1,5 @@
 import type { SwapCut, SwapStep } from '../../execution/protocol.js';
+import { mayHaveShortCuts } from '../../metadata/built-in-peers.js';
 import type { AimNode } from '../../metadata/graph.js';
 import { createError, isInputError, messageOf, RunError } from '../../platform/errors.js';
 import type { SerialQueue } from '../../platform/serial-queue.js';
@@ -78,6 +79,7 @@ class AimSwap {
     this.cutPoint = await this.from.peer.call('cut', {
       ...this.step,
       withSnapshot: this.context.withSnapshot,
+      emptiesQueues: mayHaveShortCuts(this.aim.node) && this.node.module !== this.aim.node.module,
     });
   }
 

@@ -90,6 +90,7 @@ export class AimRunner {
   private hooks: Hooks = {};
   private phase: 'setup' | 'running' | 'retiring' | 'closed' = 'setup';
   private pause: Pause | undefined;
+  private isEmptyingQueues = false;
   private writableCalls = 0;
 
   constructor(
@@ -111,7 +112,10 @@ export class AimRunner {
       host.controller.call('health', { aim, reason }).catch(() => undefined);
     });
     this.loop = new EventLoop({
-      next: () => (this.phase === 'running' && !this.pause ? this.dispatcher.next() : undefined),
+      next: () =>
+        this.phase === 'running' && (!this.pause || this.isEmptyingQueues)
+          ? this.dispatcher.next()
+          : undefined,
       onSettled: () => host.onSettled(),
       onFailure: (error) => this.fail(error),
     });
@@ -180,6 +184,14 @@ export class AimRunner {
     this.pause?.end();
     this.pause = isPaused ? createPause() : undefined;
     await this.loop.untilDoneOrParked(this.runHook(isPaused ? 'pause' : 'resume'));
+  }
+
+  /** Gives the handlers one turn of Node's event loop, even in a pause. */
+  async emptyQueues(): Promise<void> {
+    this.isEmptyingQueues = true;
+    this.loop.wake();
+    await setImmediate();
+    this.isEmptyingQueues = false;
   }
 
   /**

@@ -56,9 +56,10 @@ export class SwapHandler {
       this.swapFor(step).candidate!.ports.listen();
       await this.host.flush();
     },
-    cut: async ({ withSnapshot, ...step }) => {
+    cut: async ({ withSnapshot, emptiesQueues, ...step }) => {
       const swap = this.swapFor(step);
       swap.old = this.host.runners.find(({ name }) => name === step.aim)!;
+      if (emptiesQueues) await swap.old.emptyQueues();
       const { handover, checkpoint } = await swap.old.handOver(withSnapshot, () => !swap.isSettled);
       swap.handoverBuffer = serialize(handover);
       return {
