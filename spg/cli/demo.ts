@@ -5,6 +5,7 @@ import { aifHome, printJson, RunError, type RunWorkflow } from '../../aif/sdk/to
 import { METHODS } from '../evaluation/scoring/gaps.js';
 import type { MatchSummary } from '../evaluation/scoring/summary.js';
 import { formatRatio } from '../wording.js';
+import { MATCH_PLACEMENT } from './placement.js';
 import { trainWithProgress } from './train.js';
 
 const PLAYERS = 24;
@@ -52,7 +53,7 @@ async function demo(run: RunWorkflow, { bus, clock, json }: Flags): Promise<void
   const printStatus = (text: string): void => void process.stderr.write(`${text}\n`);
   const play = async (
     set: Record<string, string | number>,
-    options: { bus: string; record?: string },
+    options: { bus: string; record?: string; place?: Record<string, string> },
   ): Promise<MatchSummary | undefined> => {
     const { status, error, outputs } = await run('spg-online', {
       set: { players: PLAYERS, network: NETWORK, ...set },
@@ -78,7 +79,7 @@ async function demo(run: RunWorkflow, { bus, clock, json }: Flags): Promise<void
     });
     if (trained.status === 'stopped') return undefined;
     printStatus(`3/3 Playing a new match of ${PLAYED_TICKS / 60} s, with 200 ms of delay and 10% loss`);
-    return play({ ticks: PLAYED_TICKS, seed: 2, model, clock }, { bus });
+    return play({ ticks: PLAYED_TICKS, seed: 2, model, clock }, { bus, place: MATCH_PLACEMENT });
   };
   const summary = await runSteps();
   if (json) printJson({ status: summary ? 'completed' : 'stopped', summary });

@@ -10,6 +10,7 @@ import {
 } from '../../aif/sdk/tools.js';
 import type { Games } from '../game/loader/open-game.js';
 import type { Invitation } from '../game/messages/wire.generated.js';
+import { LOCKSTEP_PLACEMENT, MATCH_PLACEMENT } from './placement.js';
 import { PracticeModel } from './practice-model.js';
 
 interface Flags {
@@ -66,8 +67,9 @@ async function playOnline(
   };
   const run = start(workflowOf({ cloud, lockstep }), {
     ...flags,
-    // Most AIMs share a process. With one each and a browser beside them, a small machine leaves the twin no time.
-    place: { '*': 'match', Twin: 'twin', ...(cloud && { 'Virtual-Client': 'video' }) },
+    place: lockstep
+      ? LOCKSTEP_PLACEMENT
+      : { ...MATCH_PLACEMENT, ...(cloud && { 'Virtual-Client': 'video' }) },
     set: { ...defaults, ...(practice?.isTrained && { model: practice.folder }), ...set },
     onLog(record) {
       // The gateway's own line about the link is left out, since `printLink` gives it.
