@@ -6,10 +6,11 @@ import { type CapacitySize, measureCapacity } from './speed/capacity.js';
 import { BenchEnvironment } from './speed/environment.js';
 import { measureMessaging, type MessagingSize } from './speed/messaging.js';
 import { benchText, soakText, targetsTable } from './speed/page.js';
-import { trainOnBots } from './speed/real-time.js';
+import { buildRelease } from './speed/release.js';
 import { buildReport } from './speed/report.js';
 import { measureSoak, type SoakSize } from './speed/soak.js';
 import { measureTicks, type TicksSize } from './speed/ticks.js';
+import { prepareWorkload } from './speed/workload.js';
 import { writeResults } from './tables.js';
 
 const MESSAGING: MessagingSize = {
@@ -31,7 +32,12 @@ const TICKS: TicksSize = {
   rounds: 20,
   growthRounds: 8,
 };
-const CAPACITY: CapacitySize = { ladder: [16, 32, 64, 96, 128, 192, 256, 512, 1000], first: 64, ticks: 1800 };
+const CAPACITY: CapacitySize = {
+  ladder: [16, 32, 64, 128, 192, 256, 384, 512, 768, 1000],
+  first: { processes: 256, oneWorker: 1000, split: 1000 },
+  few: 64,
+  ticks: 1800,
+};
 const SOAK: SoakSize = { players: 8, minutes: 20, warmUpMinutes: 4 };
 
 const { json, soak } = new Command('npm run bench --')
@@ -42,16 +48,16 @@ const { json, soak } = new Command('npm run bench --')
   .opts<{ json?: true; soak?: true }>();
 
 async function measure(environment: BenchEnvironment): Promise<{ figures: object; text: string }> {
-  const model = await trainOnBots(environment.folder);
+  const { trace, ...workload } = await prepareWorkload(environment.folder);
   if (soak) {
-    const figures = await measureSoak(model, SOAK);
+    const figures = await measureSoak(workload, SOAK);
     await writeResults('soak', soakText(figures));
     return { figures: { version: 1, soak: figures }, text: soakText(figures) };
   }
   const figures = buildReport(
     await measureMessaging(environment, MESSAGING),
-    await measureTicks(environment, model, TICKS),
-    await measureCapacity(model, CAPACITY),
+    await measureTicks(environment, workload, TICKS, await buildRelease()),
+    await measureCapacity(workload, CAPACITY),
   );
   await writeResults('bench', benchText(figures));
   return { figures, text: targetsTable(figures) };

@@ -86,6 +86,11 @@ export class BenchEnvironment {
     return { run, nextRound, release: () => release() };
   }
 
+  /** Has `stopCases` call this too. */
+  onStop(close: () => unknown): void {
+    this.closers.push(close);
+  }
+
   /** Stops every process and workflow that was started, but not the broker. */
   async stopCases(): Promise<void> {
     await Promise.all(this.closers.splice(0).map((close) => close()));

@@ -4,7 +4,8 @@ import { markdownTable, percent } from '../tables.js';
 import type { CapacityProbe, CapacityResult } from './capacity.js';
 import { FLOOD_DEPTH } from './descriptors.js';
 import type { MessagingResult } from './messaging.js';
-import { type Placement, PLACEMENTS } from './real-time.js';
+import { placeFlags, type Placement, PLACEMENTS } from './real-time.js';
+import { RELEASE } from './release.js';
 import { describeMachine, type FigureKey, type SpeedReport } from './report.js';
 import type { SoakResult } from './soak.js';
 import { type Ratio, type Target, TARGETS, type Timing, verdictOn } from './statistics.js';
@@ -13,7 +14,7 @@ import type { TicksResult } from './ticks.js';
 const PLACEMENT_NAMES: Record<Placement, string> = {
   processes: 'A process for each AIM',
   oneWorker: 'One worker',
-  split: 'Four workers',
+  split: 'Two workers',
 };
 const TIMING_HEADER = ['Median, ms', '99th percentile', "Rounds' medians", 'Samples'];
 
@@ -42,10 +43,12 @@ export function targetsTable(report: SpeedReport): string {
     throughputVsMoleculer: "Small messages a second: ours over Moleculer's",
     tickVsPlainLoop: `A tick of ${players} players: one worker's time over a plain loop's`,
     tickGrowth: `A tick of ${formatInteger(many)} players over one of ${few}`,
-    playersInProcesses: 'Most players at 60 Hz, with a process for each AIM',
-    playersAtBest: 'Most players at 60 Hz, in the best placement',
-    megabytesInProcesses: `Peak MB with ${capacity.size.first} players and a process for each AIM`,
-    megabytesInOneWorker: `Peak MB with ${capacity.size.first} players in one worker`,
+    tickVsRelease: `A tick of ${formatInteger(many)} players in one worker, over that of ${RELEASE}`,
+    playersInProcesses: 'Most players that hold, with a process for each AIM',
+    playersAtBest: 'Most players that hold, in the best placement',
+    megabytesAtBest: `Peak MB with ${formatInteger(capacity.size.ladder.at(-1)!)} players in the best placement`,
+    megabytesInProcesses: `Peak MB with ${capacity.size.few} players and a process for each AIM`,
+    megabytesInOneWorker: `Peak MB with ${capacity.size.few} players in one worker`,
   };
   const rows = (Object.keys(verdicts) as FigureKey[]).map((key) => {
     const measured = ratios[key] ? withSpread(ratios[key]) : formatInteger(report[key]!);
@@ -98,18 +101,26 @@ Moleculer gets its fastest serializer for each work, by a trial in the same run.
 ${markdownTable(['Median in the trial, ms', 'A lap of records', 'A lap of bytes', 'A burst'], trials)}`;
 }
 
-function ticksSection({ size, timings, stateHash }: TicksResult): string {
+function ticksSection({ size, timings, ratios, stateHash }: TicksResult): string {
+  const many = `${formatInteger(size.many)} players`;
   const rows = Object.entries({
     [`${size.players} players, one worker`]: timings.aif,
     [`${size.players} players, plain loop`]: timings.plainLoop,
     [`${size.few} players, one worker`]: timings.few,
-    [`${formatInteger(size.many)} players, one worker`]: timings.many,
-  }).map(([name, timing]) => [name, formatNumber(timing.meanMs), ...timingCells(timing)]);
+    [`${many}, one worker`]: timings.many,
+    [`${many}, one worker, all of them audited`]: timings.allAudited,
+    [`${many}, one worker, ${RELEASE}`]: timings.release,
+  }).flatMap(([name, timing]) =>
+    timing ? [[name, formatNumber(timing.meanMs), ...timingCells(timing)]] : [],
+  );
+  const release = ratios.allAuditedVsRelease
+    ? `\nThe first release, ${RELEASE}, is built from git's history, and plays with a model that it trains in the same way. Its Auditor judges every player. When ours does too, our tick takes ${withSpread(ratios.allAuditedVsRelease)} of its time.\n`
+    : '';
   return `### A tick
 
-All thirteen AIMs of \`spg-online\` play a stepped match on the \`average\` link, with the twin's networks and the cheat detector. A tick includes its rollbacks, the bots and the Scorer. The worker is a process of its own, which takes checkpoints and has its clock moved by the controller. The plain loop calls the same handlers, and passes objects with no check, copy or checkpoint. Both end with the state hash \`${stateHash}\`. The map grows with the players, so density stays about the same. The ratios are of the means of ${size.roundTicks} ticks, since a median would hide the checkpoints.
+All thirteen AIMs of \`spg-online\` play a stepped match on the \`average\` link, with the twin's networks and the cheat detector. A tick includes its rollbacks, the simulated clients and the Scorer. The worker is a process of its own, which takes checkpoints. The plain loop calls the same handlers, and passes objects with no check, copy or checkpoint. Both end with the state hash \`${stateHash}\`. The map grows with the players, so density stays about the same. The ratios are of the means of ${size.roundTicks} ticks, since a median would hide the checkpoints.
 
-${markdownTable(['A tick', 'Mean, ms', ...TIMING_HEADER], rows)}`;
+${markdownTable(['A tick', 'Mean, ms', ...TIMING_HEADER], rows)}${release}`;
 }
 
 function capacityRow({ placement, players, tickDelayMs, peak, ...probe }: CapacityProbe): string[] {
@@ -120,7 +131,7 @@ function capacityRow({ placement, players, tickDelayMs, peak, ...probe }: Capaci
     percent(probe.lateRatio),
     tickDelayMs ? `${formatNumber(tickDelayMs.median)}, ${formatNumber(tickDelayMs.p99)}` : '',
     percent(probe.unpredictedRatio),
-    formatInteger(probe.unaudited),
+    probe.audited ? `${percent(probe.audited.judged)} (${percent(probe.audited.planned)})` : '',
     peak ? `${formatInteger(peak.megabytes)} (${formatInteger(peak.residentMegabytes)})` : '',
   ];
 }
@@ -130,20 +141,18 @@ function capacitySection({ size, trials }: CapacityResult): string {
   const rows = Object.keys(PLACEMENTS).flatMap((placement) =>
     trials.filter((probe) => probe.placement === placement).sort((a, b) => a.players - b.players),
   );
-  const split = PLACEMENTS.split.map((flag) => `--place '${flag}'`).join(' ');
+  const split = placeFlags('split').map((word) => (word.includes('*') ? `'${word}'` : word));
   return `### Real time
 
-Each row is one match of ${formatInteger(size.ticks)} ticks by \`aif run spg-online\`, on the \`average\` link, with the twin's networks and the cheat detector. It holds if under 1% of its ticks are late, its first seconds included. The numbers of players are tried by bisection among ${size.ladder.join(', ')}. The bots and the Scorer share the cores with the server. "Four workers" is \`${split}\`.
+Each row is one match of ${formatInteger(size.ticks)} ticks by \`aif run spg-online\`, on the \`average\` link, with the twin's networks and the cheat detector. A match _holds_ if under 1% of its ticks are late, GSp is in time for 99% of the ticks that need it, and the Auditor judges the share of play that it promised. The first seconds count too. The numbers of players are tried by bisection among ${size.ladder.join(', ')}. The simulated clients and the Scorer share the cores with the server. "Two workers" is the placement of \`aif play\`: \`${split.join(' ')}\`.
 
-In processes of their own, the twin and the Auditor give way to the server. So a match can hold while they fall behind, which the columns on GSp and the Auditor show.
-
-${markdownTable([...header, 'No GSp in time', 'Dropped by the Auditor', 'Peak MB (plain sum)'], rows.map(capacityRow))}
+${markdownTable([...header, 'GSp late', 'Audited (promised)', 'Peak MB (plain sum)'], rows.map(capacityRow))}
 Memory is what the controller, the broker and all workers have resident. Node's own code, which they share, counts once, and the targets are held to that. In brackets is the plain sum, as \`ps\` gives it, which counts that code once for each process.
 `;
 }
 
 export function benchText(report: SpeedReport): string {
-  return `Measured on ${report.machine}. Every player is a bot, and the model is trained on bots. In the ring, the small messages and the tick, the contestants share one broker and take turns in short rounds, after a warm-up. A ratio is the median of the rounds' ratios, with its quartiles in brackets.
+  return `Measured on ${report.machine}. The players' input is a recording of bots, so that no bot's thinking is timed. The model is trained on enough of their play to get the widest networks, as Melee's does. In the ring, the small messages and the tick, the contestants share one broker and take turns in short rounds, after a warm-up. A ratio is the median of the rounds' ratios, with its quartiles in brackets.
 
 ${targetsTable(report)}
 ${messagingSection(report.messaging)}

@@ -16,9 +16,12 @@ export const RATIO_KEYS = [
 type RatioKey = (typeof RATIO_KEYS)[number];
 
 interface Figures extends Record<RatioKey, number> {
+  /** It is absent without git's history. */
+  tickVsRelease?: number;
   playersInProcesses: number;
   playersAtBest: number;
   /** These are absent on a system without /proc, or if the match did not reach its end. */
+  megabytesAtBest?: number;
   megabytesInProcesses?: number;
   megabytesInOneWorker?: number;
 }
@@ -43,13 +46,19 @@ export function buildReport(
   capacity: CapacityResult,
 ): SpeedReport {
   const ratios = { ...messaging.ratios, ...ticks.ratios };
+  const { size, trials } = capacity;
   const peakOf = (placement: Placement): number | undefined =>
-    capacity.trials.find((probe) => probe.placement === placement && probe.players === capacity.size.first)
-      ?.peak?.megabytes;
+    trials.find((probe) => probe.placement === placement && probe.players === size.few)?.peak?.megabytes;
+  // Of the largest matches, the one that did best counts.
+  const [largest] = trials
+    .filter(({ players }) => players === size.ladder.at(-1))
+    .sort((a, b) => Number(b.holds) - Number(a.holds) || a.lateRatio - b.lateRatio);
   const figures: Figures = {
     ...(Object.fromEntries(RATIO_KEYS.map((key) => [key, ratios[key].value])) as Record<RatioKey, number>),
+    tickVsRelease: ticks.ratios.tickVsRelease?.value,
     playersInProcesses: capacity.mostPlayers.processes,
     playersAtBest: Math.max(...Object.values(capacity.mostPlayers)),
+    megabytesAtBest: largest?.peak?.megabytes,
     megabytesInProcesses: peakOf('processes'),
     megabytesInOneWorker: peakOf('oneWorker'),
   };

@@ -3,6 +3,7 @@ import { RunError } from '../../aif/platform/errors.js';
 import { CAN_MEASURE_MEMORY, type MemoryUsage } from './memory-usage.js';
 import { playRealTime } from './real-time.js';
 import { median } from './statistics.js';
+import type { Workload } from './workload.js';
 
 export interface SoakSize {
   players: number;
@@ -43,14 +44,14 @@ export function growthOf(samples: MemoryUsage[], warmUpSamples: number): MemoryG
 }
 
 /** The two placements play side by side. */
-export async function measureSoak(model: string, size: SoakSize): Promise<SoakResult> {
+export async function measureSoak(workload: Workload, size: SoakSize): Promise<SoakResult> {
   if (!CAN_MEASURE_MEMORY)
     throw new RunError("the soak reads memory from Linux's /proc, which this system lacks");
   const { players, minutes, warmUpMinutes } = size;
   const ticks = Math.ceil(minutes * TICKS_PER_MINUTE);
   const sampleMs = (minutes * 60_000) / SAMPLES;
   const play = async (placement: 'processes' | 'oneWorker'): Promise<MemoryGrowth> => {
-    const { result, memory } = await playRealTime({ placement, players, ticks, model, sampleMs });
+    const { result, memory } = await playRealTime({ placement, players, ticks, ...workload, sampleMs });
     // A restart would free memory, and so hide a leak.
     if (result.status !== 'completed' || result.aims.some(({ restarts }) => restarts > 0))
       throw new RunError(

@@ -67,10 +67,13 @@ export const TARGETS = {
   throughputVsMoleculer: { atLeast: 2 },
   tickVsPlainLoop: { atMost: 1.2 },
   tickGrowth: { atMost: 11 },
+  tickVsRelease: { atMost: 0.25 },
   playersInProcesses: { atLeast: 256 },
   playersAtBest: { atLeast: 1000 },
+  megabytesAtBest: { under: 1000 },
   megabytesInProcesses: { under: 1000 },
   megabytesInOneWorker: { under: 400 },
   memoryGrowth: { under: 0.05 },
   lateRatio: { under: 0.01 },
+  unpredictedRatio: { atMost: 0.01 },
 } satisfies Record<string, Target>;

@@ -1,15 +1,15 @@
-// Measures a whole tick of spg-online in one worker: against the plain loop, and with few and many players.
-//
-// The handlers take the same time in the worker as in the plain loop. The rest is checkpoints, encoding, a copy and
-// a decoding for each reader, their garbage, and two or three trips to the controller for each stepped tick.
-// Without checkpoints, retained messages and copies, the ratio is still about 1.3.
+// Measures a whole tick of spg-online in one worker: against the plain loop, with few and many players, and against
+// the first release.
 import { RunError } from '../../aif/platform/errors.js';
 import type { MatchSummary } from '../../spg/index.js';
 import { mean } from '../../spg/statistics.js';
+import type { Settings } from '../run-commands.js';
 import { writeTimedMatch } from './descriptors.js';
 import type { BenchEnvironment } from './environment.js';
 import { type BenchCase, interleave, logProgress } from './interleave.js';
-import { type Ratio, ratioOf, type Timing, timingOf } from './statistics.js';
+import { type BuiltRelease, type Contestant, openRelease } from './release.js';
+import { type Ratio, ratioOf, type Rounds, type Timing, timingOf } from './statistics.js';
+import type { Workload } from './workload.js';
 
 export interface TicksSize {
   players: number;
@@ -26,8 +26,10 @@ export interface TicksResult {
   size: TicksSize;
   /** The state hash, which must be the same in the worker and in the plain loop. */
   stateHash: string;
-  timings: Record<'aif' | 'plainLoop' | 'few' | 'many', Timing>;
-  ratios: Record<'tickVsPlainLoop' | 'tickGrowth', Ratio>;
+  /** `allAudited` has `many` players, and an Auditor that judges all of them, as the release's does. */
+  timings: Record<'aif' | 'plainLoop' | 'few' | 'many' | 'allAudited', Timing> & { release?: Timing };
+  ratios: Record<'tickVsPlainLoop' | 'tickGrowth', Ratio> &
+    Partial<Record<'tickVsRelease' | 'allAuditedVsRelease', Ratio>>;
 }
 
 interface Match {
@@ -36,63 +38,93 @@ interface Match {
   end(): Promise<MatchSummary>;
 }
 
-export async function measureTicks(
-  environment: BenchEnvironment,
-  model: string | undefined,
-  size: TicksSize,
-): Promise<TicksResult> {
-  const { roundTicks, warmUps } = size;
-  const workflow = writeTimedMatch(environment.folder, roundTicks);
-  const settings = (players: number, rounds: number): Record<string, string | number> => {
-    return {
-      players,
-      ...(model && { model }),
-      clock: 'stepped',
-      ticks: (warmUps + rounds) * (roundTicks + 1) + 1,
-    };
+function settingsOf({ workload }: Contestant, size: TicksSize, players: number, rounds: number): Settings {
+  return {
+    ...workload,
+    players,
+    clock: 'stepped',
+    ticks: (size.warmUps + rounds) * (size.roundTicks + 1) + 1,
   };
-  const inWorker = async (players: number, rounds: number): Promise<Match> => {
-    const options = { set: settings(players, rounds), place: { '*': 'all' } };
-    const { run, nextRound, release } = await environment.start(workflow, options);
-    const end = async (): Promise<MatchSummary> => {
-      release();
-      return (await run.result).outputs['Summary'] as MatchSummary;
-    };
-    return { nextRound, end };
-  };
+}
 
+async function startInWorker({ start, workflow }: Contestant, set: Settings): Promise<Match> {
+  const { run, nextRound, release } = await start(workflow, { set, place: { '*': 'all' } });
+  const end = async (): Promise<MatchSummary> => {
+    release();
+    return (await run.result).outputs['Summary'] as MatchSummary;
+  };
+  return { nextRound, end };
+}
+
+async function againstPlainLoop(
+  environment: BenchEnvironment,
+  ours: Contestant,
+  size: TicksSize,
+): Promise<Record<'aif' | 'plainLoop', Rounds> & { stateHash: string }> {
   logProgress('A tick, against the plain loop');
   const program = environment.fork('plain-loop');
-  const request = { workflow, set: settings(size.players, size.rounds) };
-  const ours = await inWorker(size.players, size.rounds);
-  const { aif, plainLoop } = await interleave(
-    { aif: ours.nextRound, plainLoop: () => program.request(request) },
-    size,
-  );
-  const { stateHash } = await ours.end();
+  const request = { workflow: ours.workflow, set: settingsOf(ours, size, size.players, size.rounds) };
+  const match = await startInWorker(ours, request.set);
+  const rounds = await interleave({ aif: match.nextRound, plainLoop: () => program.request(request) }, size);
+  const { stateHash } = await match.end();
   const plain = await program.request<MatchSummary>(request);
   if (stateHash !== plain.stateHash)
     throw new RunError(
       `the plain loop played another match: its hash is ${plain.stateHash}, not ${stateHash}`,
     );
   await environment.stopCases();
+  return { ...rounds, stateHash };
+}
 
-  logProgress("A tick's growth");
-  const rounds = size.growthRounds;
-  const small = await inWorker(size.few, rounds);
-  const large = await inWorker(size.many, rounds);
-  const { few, many } = await interleave(
-    { few: small.nextRound, many: large.nextRound },
-    { warmUps, rounds },
-  );
-  await Promise.all([small.end(), large.end()]);
+async function withManyPlayers(
+  environment: BenchEnvironment,
+  ours: Contestant,
+  size: TicksSize,
+  built: BuiltRelease | undefined,
+): Promise<Record<'few' | 'many' | 'allAudited', Rounds> & { release?: Rounds }> {
+  logProgress(`A tick of ${size.few} and of ${size.many} players`);
+  const { warmUps, growthRounds: rounds, few, many } = size;
+  const start = async (contestant: Contestant, players: number, set: Settings = {}): Promise<BenchCase> =>
+    (await startInWorker(contestant, { ...settingsOf(contestant, size, players, rounds), ...set })).nextRound;
+  const cases = {
+    few: await start(ours, few),
+    many: await start(ours, many),
+    allAudited: await start(ours, many, { auditBudget: many }),
+    ...(built && { release: await start(await openRelease(environment, built, size.roundTicks), many) }),
+  };
+  const results = await interleave(cases as Required<typeof cases>, { warmUps, rounds });
   await environment.stopCases();
+  return results;
+}
+
+export async function measureTicks(
+  environment: BenchEnvironment,
+  workload: Workload,
+  size: TicksSize,
+  built?: BuiltRelease,
+): Promise<TicksResult> {
+  const workflow = writeTimedMatch(environment.folder, size.roundTicks);
+  const ours = { start: environment.start.bind(environment), workflow, workload };
+  const { stateHash, aif, plainLoop } = await againstPlainLoop(environment, ours, size);
+  const { few, many, allAudited, release } = await withManyPlayers(environment, ours, size, built);
   return {
     size,
     stateHash,
-    timings: { aif: timingOf(aif), plainLoop: timingOf(plainLoop), few: timingOf(few), many: timingOf(many) },
+    timings: {
+      aif: timingOf(aif),
+      plainLoop: timingOf(plainLoop),
+      few: timingOf(few),
+      many: timingOf(many),
+      allAudited: timingOf(allAudited),
+      release: release && timingOf(release),
+    },
     // The ratios are of means, since a median would leave out checkpoints and other costs that fall on only a few
     // ticks.
-    ratios: { tickVsPlainLoop: ratioOf(aif, plainLoop, mean), tickGrowth: ratioOf(many, few, mean) },
+    ratios: {
+      tickVsPlainLoop: ratioOf(aif, plainLoop, mean),
+      tickGrowth: ratioOf(many, few, mean),
+      tickVsRelease: release && ratioOf(many, release, mean),
+      allAuditedVsRelease: release && ratioOf(allAudited, release, mean),
+    },
   };
 }
