@@ -6,9 +6,9 @@ import { openResource } from '../../aif/access/pin.js';
 import { importAim } from '../../aif/execution/modules/load-aim.js';
 import { type AimNode, WORKFLOW_OUTPUT } from '../../aif/metadata/graph.js';
 import { type LoadOptions, loadWorkflow } from '../../aif/metadata/load-workflow.js';
-import type { Aim, Clock, Hooks, Resource, Timer } from '../../aif/sdk/index.js';
+import type { Aim, Clock, Hooks, MessageInfo, Resource, Timer } from '../../aif/sdk/index.js';
 
-type Handler = (message: unknown) => void;
+type Handler = (message: unknown, info: Pick<MessageInfo, 'timeMs'>) => void;
 
 process.on('disconnect', () => process.exit(0));
 const [{ workflow, set }] = (await once(process, 'message')) as [{ workflow: string } & LoadOptions];
@@ -74,7 +74,9 @@ async function setUp(node: AimNode): Promise<Hooks> {
 }
 
 function deliver(): void {
-  for (const [handle, message] of calls) handle(message);
+  // The clock stands still until all are delivered, and the handlers read nothing else of a message's info.
+  const info = { timeMs: nowMs };
+  for (const [handle, message] of calls) handle(message, info);
   calls.length = 0;
 }
 
