@@ -1,6 +1,7 @@
 import { createSHA256 } from 'hash-wasm';
 import { defineAim } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
+import { migrateScorerSnapshot } from '../../spg/evaluation/scoring/migrations/scorer-v1.js';
 import { Scorer } from '../../spg/evaluation/scoring/scorer.js';
 import type { MatchSummary } from '../../spg/evaluation/scoring/summary.js';
 import { type MatchParams, openGame } from '../../spg/game/loader/open-game.js';
@@ -45,7 +46,7 @@ export default defineAim<Shape>(async (aim) => {
     ...ownSnapshot(
       'scorer 1',
       () => scorer.snapshot(),
-      (saved) => (scorer = new Scorer(layout, game, sha256, saved)),
+      (saved) => (scorer = new Scorer(layout, game, sha256, migrateScorerSnapshot(saved))),
     ),
   };
 });

@@ -1,97 +1,132 @@
-import { KNearest } from '../../../netcode/k-nearest.js';
 import { beginFrame, type Game, runEngine } from '../../game/game.js';
 import type { Layout } from '../../game/layout.generated.js';
 import { positionColumns } from '../../game/layout.js';
-import { applyChanges, column, copyRow, matchRows, pickRows, rowOf } from '../../game/messages/frame.js';
+import { applyChanges, column, pickObjects, pickRows, rowOf } from '../../game/messages/frame.js';
 import type { Frame, Rows, Table } from '../../game/messages/wire.generated.js';
+import { independentBatches, nearestRows, type Neighbourhood, NEIGHBOURS } from './neighbourhood.js';
 
-/** A counterfactual can collide with this many actors, and rows of each other table. The limit keeps its cost constant. */
-const NEIGHBOURS = 8;
+/** One player's values of the actors' columns, or of the inputs, in the layout's order. */
+export type Values = number[];
 
-/** The rows nearest to a point, in ascending order. */
-function nearestRows(coordinates: Float32Array[], point: number[]): number[] {
-  const nearest = new KNearest<number>(NEIGHBOURS);
-  const [firstAxis = []] = coordinates;
-  for (let row = 0; row < firstAxis.length; row++) {
-    // One axis alone rules out most rows.
-    if ((firstAxis[row]! - point[0]!) ** 2 > nearest.maxDistance) continue;
-    let squared = 0;
-    for (let axis = 0; axis < point.length; axis++) squared += (coordinates[axis]![row]! - point[axis]!) ** 2;
-    nearest.offer(row, squared);
-  }
-  return nearest.items.sort((a, b) => a - b);
+/** One tick of a counterfactual. */
+export interface Step {
+  id: number;
+  state: Values;
+  input: Values;
+}
+
+/** A step with what it moves among. `next` is filled in by the simulation. */
+interface PlacedStep extends Neighbourhood {
+  step: Step;
+  next: Values;
+}
+
+const ENGINES = ['behaviour', 'physics'] as const;
+
+export function valuesOf({ ids, columns }: Rows, id: number): Values {
+  const row = rowOf(ids, id);
+  return columns.map(({ values }) => values[row]!);
+}
+
+function writeValues({ ids, columns }: Rows, id: number, source: Values): void {
+  const row = rowOf(ids, id);
+  for (let at = 0; at < columns.length; at++) columns[at]!.values[row] = source[at]!;
+}
+
+function areSame(a: Values, b: Values): boolean {
+  return a === b || a.every((value, at) => Object.is(value, b[at]));
+}
+
+function isSameStep(a: Step, b: Step): boolean {
+  return a.id === b.id && areSame(a.input, b.input) && areSame(a.state, b.state);
+}
+
+function sortedUnion(lists: number[][]): number[] {
+  const union = new Set<number>();
+  for (const list of lists) for (const row of list) union.add(row);
+  return [...union].sort((a, b) => a - b);
 }
 
 /**
- * Simulates counterfactuals. A counterfactual is a single actor's row: one player as they would be with other input.
+ * Simulates counterfactuals. A counterfactual is a single actor's state: one player as they would be with other input.
  * It moves among the real match's actors and affects none of them.
  */
 export class Counterfactuals {
   private readonly axes: string[];
+  /** Where the axes are in a state. */
+  private readonly axisIndices: number[];
+  /** Nothing further from an actor than this affects what BE and then PE do to it. */
+  private readonly reach: number;
 
   constructor(
     layout: Layout,
     private readonly game: Game,
   ) {
     this.axes = positionColumns(layout);
+    this.axisIndices = this.axes.map((axis) => Object.keys(layout.state).indexOf(axis));
+    this.reach = game.reach ? game.reach.behaviour + game.reach.physics : Infinity;
   }
 
-  /** Copies the player as they are in `frame`. */
-  create(frame: Frame, id: number): Rows {
-    return pickRows(frame.actors, [rowOf(frame.actors.ids, id)]);
+  positionOf(state: Values): number[] {
+    return this.axisIndices.map((at) => state[at]!);
   }
 
-  positionOf(actor: Rows): number[] {
-    return this.axes.map((axis) => column(actor, axis)[0]!);
-  }
-
-  /** Advances from `previous` to `frame` through the real BE and PE, with the player's row of `input` as their input. */
-  step(actor: Rows, previous: Frame, frame: Frame, input: Rows): Rows {
-    const id = actor.ids[0]!;
-    const position = this.positionOf(actor);
-    const near = this.rowsNear(previous.actors, position);
-    const rows = [...new Set([...near, rowOf(previous.actors.ids, id)])].sort((a, b) => a - b);
-    const actors = pickRows(previous.actors, rows);
-    const ownRow = rowOf(actors.ids, id);
-    copyRow(actor, 0, actors, ownRow);
-    const inputs = pickRows(
-      frame.inputs,
-      [...matchRows(actors.ids, frame.inputs.ids)].filter((row) => row >= 0),
-    );
-    copyRow(input, rowOf(input.ids, id), inputs, rowOf(inputs.ids, id));
-    const objects = previous.objects.map((table) => this.partNear(table, position));
-    let next = beginFrame({ ...previous, actors, objects }, inputs, 0);
-    for (const engine of ['behaviour', 'physics'] as const)
-      next = applyChanges(next, runEngine(this.game, engine, next));
-    return pickRows(next.actors, [ownRow]);
+  /**
+   * Advances each from `previous` to `frame` through the real BE and PE, and returns their new states. Equal steps are
+   * simulated once, and those that are out of each other's reach share one run of the engines.
+   */
+  advance(steps: Step[], previous: Frame, frame: Frame): Values[] {
+    const coordinates = this.coordinatesOf(previous.actors);
+    const distinct: PlacedStep[] = [];
+    const placed = steps.map((step) => {
+      const same = distinct.find((other) => isSameStep(step, other.step));
+      if (same) return same;
+      const position = this.positionOf(step.state);
+      const ownRow = rowOf(previous.actors.ids, step.id);
+      const actorRows = [ownRow, ...nearestRows(coordinates, position, this.reach)];
+      distinct.push({ step, position, ownRow, actorRows, next: step.state });
+      return distinct.at(-1)!;
+    });
+    for (const batch of independentBatches(distinct, this.reach)) this.simulate(batch, previous, frame);
+    return placed.map(({ next }) => next);
   }
 
   /** Moves by as much as the real player did from `previous` to `frame`, and takes on the rest of their state. */
-  follow(actor: Rows, previous: Frame, frame: Frame): Rows {
-    const id = actor.ids[0]!;
-    const before = this.create(previous, id);
-    const after = this.create(frame, id);
-    for (const axis of this.axes) {
-      const move = column(after, axis)[0]! - column(before, axis)[0]!;
-      column(after, axis)[0] = column(actor, axis)[0]! + move;
-    }
+  follow(id: number, state: Values, previous: Frame, frame: Frame): Values {
+    const before = valuesOf(previous.actors, id);
+    const after = valuesOf(frame.actors, id);
+    for (const at of this.axisIndices) after[at] = Math.fround(state[at]! + (after[at]! - before[at]!));
     return after;
   }
 
-  private rowsNear(table: Rows | Table, position: number[]): number[] {
-    const coordinates = this.axes.map((axis) => column(table, axis));
-    return nearestRows(coordinates, position);
+  private simulate(batch: PlacedStep[], previous: Frame, frame: Frame): void {
+    const actors = pickRows(previous.actors, sortedUnion(batch.map(({ actorRows }) => actorRows)));
+    const inputRows: number[] = [];
+    for (const id of actors.ids) inputRows.push(rowOf(frame.inputs.ids, id));
+    const inputs = pickRows(
+      frame.inputs,
+      inputRows.filter((row) => row >= 0),
+    );
+    for (const { step } of batch) {
+      writeValues(actors, step.id, step.state);
+      writeValues(inputs, step.id, step.input);
+    }
+    const objects = previous.objects.map((table) => this.partNear(table, batch));
+    let next = beginFrame({ ...previous, actors, objects }, inputs, 0);
+    for (const engine of ENGINES) next = applyChanges(next, runEngine(this.game, engine, next));
+    for (const placed of batch) placed.next = valuesOf(next.actors, placed.step.id);
   }
 
-  /** Cuts a table down to the rows near a position. A table without positions stays whole. */
-  private partNear(table: Table, position: number[]): Table {
+  private coordinatesOf(table: Rows | Table): Float32Array[] {
+    return this.axes.map((axis) => column(table, axis));
+  }
+
+  /** Cuts a table down to the rows near a batch. A table without positions stays whole. */
+  private partNear(table: Table, batch: Neighbourhood[]): Table {
     const hasPositions = this.axes.every((axis) => table.columns.some(({ name }) => name === axis));
     if (!hasPositions || table.ids.length <= NEIGHBOURS) return table;
-    const rows = this.rowsNear(table, position);
-    const columns = table.columns.map(({ name, values }) => ({
-      name,
-      values: new Float32Array(rows.map((row) => values[row]!)),
-    }));
-    return { name: table.name, ids: new Uint32Array(rows.map((row) => table.ids[row]!)), columns };
+    const coordinates = this.coordinatesOf(table);
+    const near = batch.map(({ position }) => nearestRows(coordinates, position, this.reach));
+    return pickObjects(table, sortedUnion(near));
   }
 }

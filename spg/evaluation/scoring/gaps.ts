@@ -1,12 +1,12 @@
-import { deadReckon } from '../../../netcode/dead-reckoning.js';
 import type { Game } from '../../game/game.js';
 import type { Layout } from '../../game/layout.generated.js';
-import { isAlive, positionColumns } from '../../game/layout.js';
-import { column, Origin, rowOf } from '../../game/messages/frame.js';
+import { isAlive } from '../../game/layout.js';
+import { Origin, rowOf } from '../../game/messages/frame.js';
 import type { FrameHistory } from '../../game/messages/history.js';
 import type { Frame, Rows } from '../../game/messages/wire.generated.js';
 import { MAX_PREDICTED_TICKS } from '../../game/timeline.js';
-import { Counterfactuals } from './counterfactuals.js';
+import { Counterfactuals, type Step, type Values, valuesOf } from './counterfactuals.js';
+import { LastRealVelocity, type SettledVelocity } from './last-real-velocity.js';
 
 export const METHODS = ['twin', 'repeatLast', 'deadReckoning', 'hold'] as const;
 export type MethodErrors = Record<(typeof METHODS)[number], number>;
@@ -40,9 +40,9 @@ interface ErrorSums {
 
 /** Where the true input would have put a player since a gap's start, and where each method puts them. */
 interface Paths {
-  truth: Rows;
-  twin: Rows;
-  repeatLast: Rows;
+  truth: Values;
+  twin: Values;
+  repeatLast: Values;
   /** The position at the gap's start, which is where `hold` leaves the player. */
   start: number[];
   /** The position by dead reckoning, which moves on at `velocity`. */
@@ -50,11 +50,22 @@ interface Paths {
   velocity: number[];
 }
 
-interface OpenGap {
+const SIMULATED_PATHS = ['truth', 'repeatLast', 'twin'] as const;
+type SimulatedPath = (typeof SIMULATED_PATHS)[number];
+
+export interface OpenGap {
   ticks: number;
   sums: ErrorSums;
+  settled: SettledVelocity;
   /** Absent while the gap is not being scored, as when the player is dead. */
   paths?: Paths;
+}
+
+/** A gap that is scored in this tick. */
+interface ScoredGap {
+  id: number;
+  gap: OpenGap;
+  paths: Paths;
 }
 
 /** What a snapshot stores. */
@@ -85,16 +96,13 @@ function bucketOf({ ticks }: OpenGap): number {
   return BUCKET_LIMITS.findIndex((limit) => ticks <= limit);
 }
 
-function originOf({ inputs }: Frame, id: number): number | undefined {
-  return inputs.origins[rowOf(inputs.ids, id)];
-}
-
 /**
  * Follows each gap, which is a run of missing input. At each of its ticks, it measures how far every method puts the
  * player from where the true input would have, with all of them starting from the state at the gap's start.
  */
 export class GapScorer {
   private readonly counterfactuals: Counterfactuals;
+  private readonly lastRealVelocity: LastRealVelocity;
 
   constructor(
     private readonly layout: Layout,
@@ -103,6 +111,7 @@ export class GapScorer {
     readonly state: GapsState = { open: new Map(), closed: BUCKET_LIMITS.map(emptySums) },
   ) {
     this.counterfactuals = new Counterfactuals(layout, game);
+    this.lastRealVelocity = new LastRealVelocity(layout, history);
   }
 
   /** `frame` is the tick as it was first published. `repeatLast` has a row for each player whose input it lacked. */
@@ -115,11 +124,26 @@ export class GapScorer {
       open.delete(id);
     }
     for (const id of repeatLast.ids) {
-      const gap = open.get(id) ?? { ticks: 0, sums: { ...emptySums(), gaps: 1 } };
+      // The first tick that can give a velocity is the one before the gap.
+      const gap = open.get(id) ?? {
+        ticks: 0,
+        sums: { ...emptySums(), gaps: 1 },
+        settled: { tick: frame.tick - 2 },
+      };
       open.set(id, gap);
       gap.ticks++;
-      this.scoreTick(id, gap, frame, truth, repeatLast);
     }
+    const previous = open.size > 0 ? this.history.at(frame.tick - 1) : undefined;
+    const scored = this.gapsToScore(repeatLast.ids, previous, frame);
+    if (!previous) return;
+    this.advancePaths(scored, previous, frame, { truth, repeatLast, twin: frame.inputs });
+    for (const each of scored) this.scoreTick(each, frame.tick);
+  }
+
+  /** Call this after a tick has been added. Later ticks then need no frame from before `confirmedTick - 1`. */
+  confirm(confirmedTick: number): void {
+    for (const [id, gap] of this.state.open)
+      if (gap.ticks < MAX_PREDICTED_TICKS) this.lastRealVelocity.settle(id, gap.settled, confirmedTick);
   }
 
   /** Gaps that are still open count as if they ended here. */
@@ -135,24 +159,42 @@ export class GapScorer {
     };
   }
 
-  private scoreTick(id: number, gap: OpenGap, frame: Frame, truth: Rows, repeatLast: Rows): void {
-    const { counterfactuals } = this;
-    const previous = this.history.at(frame.tick - 1);
-    const isScored =
-      gap.ticks <= MAX_PREDICTED_TICKS && previous && this.isAlive(previous, id) && this.isAlive(frame, id);
-    if (!isScored) {
-      gap.paths = undefined;
-      return;
+  /** Starts the paths of the gaps that are scored in this tick, and ends those of the others. */
+  private gapsToScore(ids: Uint32Array, previous: Frame | undefined, frame: Frame): ScoredGap[] {
+    const scored: ScoredGap[] = [];
+    for (const id of ids) {
+      const gap = this.state.open.get(id)!;
+      const isScored =
+        gap.ticks <= MAX_PREDICTED_TICKS && previous && this.isAlive(previous, id) && this.isAlive(frame, id);
+      if (isScored) scored.push({ id, gap, paths: (gap.paths ??= this.startPaths(previous, id)) });
+      else gap.paths = undefined;
     }
-    const paths = (gap.paths ??= this.startPaths(previous, id));
-    paths.truth = counterfactuals.step(paths.truth, previous, frame, truth);
-    paths.repeatLast = counterfactuals.step(paths.repeatLast, previous, frame, repeatLast);
-    // Where the twin set the player's state directly, there is no input to simulate.
-    paths.twin =
-      originOf(frame, id) === Origin.twinState
-        ? counterfactuals.follow(paths.twin, previous, frame)
-        : counterfactuals.step(paths.twin, previous, frame, frame.inputs);
-    paths.velocity = this.lastRealVelocity(id, frame.tick, gap.ticks) ?? paths.velocity;
+    return scored;
+  }
+
+  private advancePaths(
+    scored: ScoredGap[],
+    previous: Frame,
+    frame: Frame,
+    inputs: Record<SimulatedPath, Rows>,
+  ): void {
+    const { counterfactuals } = this;
+    const steps: (Step & { paths: Paths; name: SimulatedPath })[] = [];
+    for (const { id, paths } of scored) {
+      // Where the twin set the player's state directly, there is no input to simulate.
+      const isStateSet = frame.inputs.origins[rowOf(frame.inputs.ids, id)] === Origin.twinState;
+      for (const name of SIMULATED_PATHS) {
+        if (name === 'twin' && isStateSet)
+          paths.twin = counterfactuals.follow(id, paths.twin, previous, frame);
+        else steps.push({ id, state: paths[name], input: valuesOf(inputs[name], id), paths, name });
+      }
+    }
+    const states = counterfactuals.advance(steps, previous, frame);
+    steps.forEach(({ paths, name }, at) => (paths[name] = states[at]!));
+  }
+
+  private scoreTick({ id, gap, paths }: ScoredGap, tick: number): void {
+    paths.velocity = this.lastRealVelocity.before(id, gap.settled, tick) ?? paths.velocity;
     paths.reckoned = paths.reckoned.map((value, axis) => value + paths.velocity[axis]!);
     addSums(gap.sums, { gaps: 0, scoredTicks: 1, errors: this.errorsOf(paths) });
   }
@@ -174,15 +216,9 @@ export class GapScorer {
     return isAlive(this.layout, frame.actors, rowOf(frame.actors.ids, id));
   }
 
-  private positionIn(frame: Frame, id: number): number[] {
-    return positionColumns(this.layout).map(
-      (axis) => column(frame.actors, axis)[rowOf(frame.actors.ids, id)]!,
-    );
-  }
-
   private startPaths(from: Frame, id: number): Paths {
-    const actor = this.counterfactuals.create(from, id);
-    const start = this.positionIn(from, id);
+    const actor = valuesOf(from.actors, id);
+    const start = this.counterfactuals.positionOf(actor);
     return {
       truth: actor,
       twin: actor,
@@ -191,26 +227,5 @@ export class GapScorer {
       reckoned: start,
       velocity: start.map(() => 0),
     };
-  }
-
-  /**
-   * The velocity at the newest tick that had real input. That is the gap's start, or a later tick if a rollback has
-   * since brought in late input. The twin and repeat-last profit from late input, so dead reckoning does too. Returns
-   * undefined across a death, since a respawn is no motion.
-   */
-  private lastRealVelocity(id: number, tick: number, gapTicks: number): number[] | undefined {
-    for (let time = tick - 1; time >= tick - gapTicks; time--) {
-      const before = this.history.at(time - 1);
-      const after = this.history.at(time);
-      if (!before || !after || !this.isAlive(before, id) || !this.isAlive(after, id)) return undefined;
-      if (originOf(after, id) !== Origin.real) continue;
-      const position = this.positionIn(after, id);
-      const updates = [
-        { time: before.tick, position: this.positionIn(before, id) },
-        { time: after.tick, position },
-      ];
-      return deadReckon(updates, time + 1, 1).map((next, axis) => next - position[axis]!);
-    }
-    return undefined;
   }
 }

@@ -43,6 +43,7 @@ interface ScorerCounts extends Pick<MatchSummary, 'ticks' | 'lateTicks' | 'input
 export interface ScorerSnapshot {
   /** The scorer's counts. Stored snapshots fix this key's name. */
   tally: ScorerCounts;
+  /** The frames that are not final yet, and the two before them. */
   frames: FrameHistory['frames'];
   hash: SavedHash;
   gaps: GapsState;
@@ -87,8 +88,7 @@ export class Scorer {
     sha256: IHasher,
     saved?: ScorerSnapshot,
   ) {
-    // An older snapshot lacks `neededTicks`, of which the missed ticks are the part that is known.
-    this.counts = { ...emptyCounts(), neededTicks: saved?.tally.missedTicks ?? 0, ...saved?.tally };
+    this.counts = saved?.tally ?? emptyCounts();
     this.history = new FrameHistory(HISTORY_TICKS, saved?.frames);
     this.hash = new StateHash(sha256, this.history, saved?.hash);
     this.gaps = new GapScorer(layout, game, this.history, saved?.gaps);
@@ -162,10 +162,11 @@ export class Scorer {
   }
 
   snapshot(): ScorerSnapshot {
+    const hash = this.hash.snapshot();
     return {
       tally: this.counts,
-      frames: this.history.frames,
-      hash: this.hash.snapshot(),
+      frames: new Map([...this.history.frames].filter(([tick]) => tick >= hash.confirmedTick - 1)),
+      hash,
       gaps: this.gaps.state,
       predictionError: this.predictionError.sums,
     };
@@ -183,6 +184,7 @@ export class Scorer {
     if (state && report && truth)
       this.gaps.add(state.frame, truth.inputs, this.withoutPeople(report.repeatLast));
     else this.counts.partialTicks++;
+    if (state) this.gaps.confirm(state.confirmedTick);
   }
 
   private withoutPeople(rows: Rows): Rows {

@@ -1,0 +1,51 @@
+import { KNearest } from '../../../netcode/k-nearest.js';
+
+/** A counterfactual can collide with this many actors, and rows of each other table. The limit keeps its cost constant. */
+export const NEIGHBOURS = 8;
+
+/** The rows nearest to a point, among those within `reach` of it. */
+export function nearestRows(coordinates: Float32Array[], point: number[], reach: number): number[] {
+  const nearest = new KNearest<number>(NEIGHBOURS);
+  const [firstAxis = new Float32Array()] = coordinates;
+  const first = point[0]!;
+  let limit = reach * reach;
+  for (let row = 0; row < firstAxis.length; row++) {
+    const offset = firstAxis[row]! - first;
+    let squared = offset * offset;
+    // One axis alone rules out most rows.
+    if (squared > limit) continue;
+    for (let axis = 1; axis < point.length; axis++) squared += (coordinates[axis]![row]! - point[axis]!) ** 2;
+    if (squared > limit) continue;
+    nearest.offer(row, squared);
+    limit = Math.min(limit, nearest.maxDistance);
+  }
+  return nearest.items;
+}
+
+/** The actors that one counterfactual moves among. */
+export interface Neighbourhood {
+  position: number[];
+  /** The row of the real player, whom the counterfactual replaces. */
+  ownRow: number;
+  actorRows: number[];
+}
+
+function areIndependent(a: Neighbourhood, b: Neighbourhood, reach: number): boolean {
+  let squared = 0;
+  for (let axis = 0; axis < a.position.length; axis++)
+    squared += (a.position[axis]! - b.position[axis]!) ** 2;
+  if (!(squared > 4 * reach * reach)) return false;
+  // A counterfactual may have strayed far from the real player.
+  return a.ownRow !== b.ownRow && !a.actorRows.includes(b.ownRow) && !b.actorRows.includes(a.ownRow);
+}
+
+/** Sorts neighbourhoods into few batches, in each of which none holds anything within reach of another's centre. */
+export function independentBatches<Item extends Neighbourhood>(items: Item[], reach: number): Item[][] {
+  const batches: Item[][] = [];
+  for (const item of items) {
+    const batch = batches.find((others) => others.every((other) => areIndependent(item, other, reach)));
+    if (batch) batch.push(item);
+    else batches.push([item]);
+  }
+  return batches;
+}
