@@ -10,7 +10,7 @@ import {
 } from '../../game/controllers/validate-block.js';
 import { Origin } from '../../game/messages/frame.js';
 import type { CD, ControllerBlock, Frame, Violations } from '../../game/messages/wire.generated.js';
-import { MAX_AHEAD_TICKS, ReplayWindow } from './replay-window.js';
+import { MAX_AHEAD_TICKS, ReplayWindows } from './replay-windows.js';
 import { RowHasher } from './row-hasher.js';
 import { type InputRule, RULES } from './rules.js';
 
@@ -32,6 +32,16 @@ export interface ValidatorState {
 
 type Blame = (player: number | undefined, rule: InputRule) => void;
 
+/** A well-formed block whose values have been checked. */
+interface CheckedBlock {
+  block: ControllerBlock;
+  /** The rows in which a value was only just out of range. */
+  clamped: Set<number>;
+  /** For each row that has an illegal value, a description of it. */
+  invalidRows: Map<number, string>;
+  windows: ReplayWindows;
+}
+
 /** Whether a client may send input for a player, or else why not. */
 type Admission = 'admitted' | 'kicked' | 'noPlayer' | 'otherClient';
 
@@ -44,8 +54,8 @@ function describeRefusal(admission: 'noPlayer' | 'otherClient', client: number):
  * one. The rules see every copy of an input, but only the first is passed on.
  */
 export class InputValidator {
-  /** The replay windows by controller, and then by player. */
-  private readonly windows = new Map<number, (ReplayWindow | undefined)[]>();
+  /** The replay windows by controller. */
+  private readonly windows = new Map<number, ReplayWindows>();
   private readonly hasher = new RowHasher();
   /** Repeats of the ticks up to this one are passed on too. */
   private lastUnfilteredTick = -1;
@@ -63,7 +73,7 @@ export class InputValidator {
 
   /** Call this when another client takes the player over, since it may send other input for ticks that were sent already. */
   forget(player: number): void {
-    for (const windows of this.windows.values()) windows[player] = undefined;
+    for (const windows of this.windows.values()) windows.forget(player);
   }
 
   /** Call this if the next result may be lost. Every copy is then passed on, of all the ticks that it could hold. */
@@ -75,7 +85,7 @@ export class InputValidator {
   notePublished({ tick, inputs: { ids, origins } }: Frame): void {
     for (let row = 0; row < ids.length; row++) {
       if (origins[row] !== Origin.neutral) continue;
-      for (const windows of this.windows.values()) windows[ids[row]!]?.noteMissing(tick);
+      for (const windows of this.windows.values()) windows.noteMissing(ids[row]!, tick);
     }
   }
 
@@ -117,10 +127,26 @@ export class InputValidator {
     }
     const clamped = new Set<number>();
     const block = withoutOvershoot(received, declared, (row) => clamped.add(row));
-    const invalidRows = badValues(block, declared);
-    const hashes = this.hasher.hash(block);
     // Pads that play as the same controller share a window. Otherwise a player could evade it by naming another pad.
     const windows = this.windowsOf(controller!.playsAs ?? block.controllerID);
+    const checked = { block, clamped, invalidRows: badValues(block, declared), windows };
+    const { forwarded, refused } = this.checkRows(checked, serverTick, result, blame);
+    result.refusedRows += refused.size;
+    const legal = withoutExcluded(block, controller!, (row) => {
+      if (!refused.has(row)) blame(this.senderOf(block, row), 'combination');
+    });
+    result.accepted.blocks.push(applyPlaysAs(withRows(legal, forwarded), this.table));
+  }
+
+  /** A row that is neither forwarded nor refused is a legal repeat. */
+  private checkRows(
+    { block, clamped, invalidRows, windows }: CheckedBlock,
+    serverTick: number,
+    result: ValidationResult,
+    blame: Blame,
+  ): { forwarded: number[]; refused: Set<number> } {
+    const { seats } = this.state;
+    const hashes = this.hasher.hash(block);
     const forwarded: number[] = [];
     const refused = new Set<number>();
     const refuse = (row: number, sender: number | undefined, rule: InputRule, reason: string): void => {
@@ -142,8 +168,7 @@ export class InputValidator {
       else if (invalidRows.size > 0 && invalidRows.has(row))
         refuse(row, this.senderOf(block, row), 'value', invalidRows.get(row)!);
       else {
-        const window = (windows[player] ??= new ReplayWindow(serverTick));
-        const outcome = window.check(ticks[row]!, hashes[row]!, serverTick);
+        const outcome = windows.check(player, ticks[row]!, hashes[row]!, serverTick);
         if (outcome !== 'needed' && outcome !== 'redundant') {
           refuse(row, this.senderOf(block, row), outcome, RULES[outcome] ?? 'it is too old to be of use');
           continue;
@@ -152,11 +177,7 @@ export class InputValidator {
         if (clamped.size > 0 && clamped.has(row)) blame(this.senderOf(block, row), 'rounding');
       }
     }
-    result.refusedRows += refused.size;
-    const legal = withoutExcluded(block, controller!, (row) => {
-      if (!refused.has(row)) blame(this.senderOf(block, row), 'combination');
-    });
-    result.accepted.blocks.push(applyPlaysAs(withRows(legal, forwarded), this.table));
+    return { forwarded, refused };
   }
 
   private admit(player: number, client: number, serverTick: number): Admission {
@@ -178,9 +199,8 @@ export class InputValidator {
     return client < this.players && !this.state.seats.has(client) ? client : undefined;
   }
 
-  private windowsOf(controllerID: number): (ReplayWindow | undefined)[] {
-    if (!this.windows.has(controllerID))
-      this.windows.set(controllerID, new Array<ReplayWindow | undefined>(this.players).fill(undefined));
+  private windowsOf(controllerID: number): ReplayWindows {
+    if (!this.windows.has(controllerID)) this.windows.set(controllerID, new ReplayWindows(this.players));
     return this.windows.get(controllerID)!;
   }
 }

@@ -1,5 +1,5 @@
 // The cheat rules that the gateway applies to every row of input, and how violations add up to a flag.
-// `InputValidator` and `ReplayWindow` do the checking.
+// `InputValidator` and `ReplayWindows` do the checking.
 import { counted } from '../../wording.js';
 import type { ExplainedScore } from '../detector.js';
 import { decayFactor } from '../ewma.js';

@@ -76,13 +76,14 @@ export class SimulatedClients {
   step(source: InputSource): ClientStep {
     const now = this.state.tick++;
     const { truths } = this.state;
-    for (let player = 0; player < this.links.length; player++) this.sendPacket(player, now, source);
+    const nowMs = arrivalMs(this.options.layout, now);
+    for (let player = 0; player < this.links.length; player++) this.sendPacket(player, now, nowMs, source);
     const result = { arrived: this.uplink.receive(now), truth: truths.get(now) };
     if (now < this.options.ticks - 1) truths.delete(now);
     return result;
   }
 
-  private sendPacket(player: number, now: number, source: InputSource): void {
+  private sendPacket(player: number, now: number, nowMs: number, source: InputSource): void {
     const { layout, ticks, sending } = this.options;
     const tick = now + this.leadTicks[player]!;
     if (tick < 0) return;
@@ -94,7 +95,7 @@ export class SimulatedClients {
       for (let at = 0; at < columns.length; at++) columns[at]!.values[player] = values[at]!;
       if (tick >= backdatedTicks) this.uplink.addInput(player, tick - backdatedTicks, values);
     }
-    const delayMs = this.links[player]!.delayMs(arrivalMs(layout, now));
+    const delayMs = this.links[player]!.delayMs(nowMs);
     if (delayMs === undefined) return;
     const delayTicks = Math.max(0, Math.ceil(delayMs / tickMs(layout) - ROUNDING_TICKS));
     for (let copy = 0; copy < copies; copy++) this.uplink.send(player, now + heldTicks + delayTicks);

@@ -1,7 +1,7 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { trustedLag } from '../../../netcode/lag-compensation.js';
 import { TokenBucket } from '../../../netcode/token-bucket.js';
-import { MAX_AHEAD_TICKS } from '../../anticheat/rules/replay-window.js';
+import { MAX_AHEAD_TICKS } from '../../anticheat/rules/replay-windows.js';
 import type { ControllerBlock, GS, People } from '../../game/messages/wire.generated.js';
 import { unlessMalformed } from '../packets/bytes.js';
 import {
