@@ -3,7 +3,8 @@ import type { Layout } from '../../game/layout.generated.js';
 import { positionColumns } from '../../game/layout.js';
 import { applyChanges, column, pickObjects, pickRows, rowOf } from '../../game/messages/frame.js';
 import type { Frame, Rows, Table } from '../../game/messages/wire.generated.js';
-import { independentBatches, nearestRows, type Neighbourhood, NEIGHBOURS } from './neighbourhood.js';
+import { NearestRows, NEIGHBOURS } from './nearest-rows.js';
+import { independentBatches, type Neighbourhood } from './neighbourhood.js';
 
 /** One player's values of the actors' columns, or of the inputs, in the layout's order. */
 export type Values = number[];
@@ -38,13 +39,15 @@ function areSame(a: Values, b: Values): boolean {
 }
 
 function isSameStep(a: Step, b: Step): boolean {
-  return a.id === b.id && areSame(a.input, b.input) && areSame(a.state, b.state);
+  return areSame(a.input, b.input) && areSame(a.state, b.state);
 }
 
-function sortedUnion(lists: number[][]): number[] {
-  const union = new Set<number>();
-  for (const list of lists) for (const row of list) union.add(row);
-  return [...union].sort((a, b) => a - b);
+function sortedUnion(lists: number[][]): Int32Array {
+  const rows = new Int32Array(([] as number[]).concat(...lists)).sort();
+  let length = 0;
+  for (let at = 0; at < rows.length; at++)
+    if (at === 0 || rows[at] !== rows[length - 1]) rows[length++] = rows[at]!;
+  return rows.subarray(0, length);
 }
 
 /**
@@ -76,18 +79,25 @@ export class Counterfactuals {
    * simulated once, and those that are out of each other's reach share one run of the engines.
    */
   advance(steps: Step[], previous: Frame, frame: Frame): Values[] {
-    const coordinates = this.coordinatesOf(previous.actors);
-    const distinct: PlacedStep[] = [];
+    const nearestActors = this.searchOf(previous.actors);
+    const byPlayer = new Map<number, PlacedStep[]>();
     const placed = steps.map((step) => {
-      const same = distinct.find((other) => isSameStep(step, other.step));
+      const siblings = byPlayer.get(step.id) ?? [];
+      const same = siblings.find((other) => isSameStep(step, other.step));
       if (same) return same;
       const position = this.positionOf(step.state);
       const ownRow = rowOf(previous.actors.ids, step.id);
-      const actorRows = [ownRow, ...nearestRows(coordinates, position, this.reach)];
-      distinct.push({ step, position, ownRow, actorRows, next: step.state });
-      return distinct.at(-1)!;
+      const actorRows = [ownRow, ...nearestActors.find(position)];
+      const added = { step, position, ownRow, actorRows, next: step.state };
+      byPlayer.set(step.id, [...siblings, added]);
+      return added;
     });
-    for (const batch of independentBatches(distinct, this.reach)) this.simulate(batch, previous, frame);
+    const distinct = [...new Set(placed)];
+    const cutters = previous.objects.map((table) => this.cutterOf(table));
+    for (const batch of independentBatches(distinct, this.reach)) {
+      const objects = cutters.map((partNear) => partNear(batch));
+      this.simulate(batch, { ...previous, objects }, frame);
+    }
     return placed.map(({ next }) => next);
   }
 
@@ -102,31 +112,30 @@ export class Counterfactuals {
   private simulate(batch: PlacedStep[], previous: Frame, frame: Frame): void {
     const actors = pickRows(previous.actors, sortedUnion(batch.map(({ actorRows }) => actorRows)));
     const inputRows: number[] = [];
-    for (const id of actors.ids) inputRows.push(rowOf(frame.inputs.ids, id));
-    const inputs = pickRows(
-      frame.inputs,
-      inputRows.filter((row) => row >= 0),
-    );
+    for (let row = 0; row < actors.ids.length; row++) {
+      const inputRow = rowOf(frame.inputs.ids, actors.ids[row]!);
+      if (inputRow >= 0) inputRows.push(inputRow);
+    }
+    const inputs = pickRows(frame.inputs, inputRows);
     for (const { step } of batch) {
       writeValues(actors, step.id, step.state);
       writeValues(inputs, step.id, step.input);
     }
-    const objects = previous.objects.map((table) => this.partNear(table, batch));
-    let next = beginFrame({ ...previous, actors, objects }, inputs, 0);
+    let next = beginFrame({ ...previous, actors }, inputs, 0);
     for (const engine of ENGINES) next = applyChanges(next, runEngine(this.game, engine, next));
     for (const placed of batch) placed.next = valuesOf(next.actors, placed.step.id);
   }
 
-  private coordinatesOf(table: Rows | Table): Float32Array[] {
-    return this.axes.map((axis) => column(table, axis));
+  private searchOf(table: Rows | Table): NearestRows {
+    const coordinates = this.axes.map((axis) => column(table, axis));
+    return new NearestRows(coordinates, this.reach);
   }
 
-  /** Cuts a table down to the rows near a batch. A table without positions stays whole. */
-  private partNear(table: Table, batch: Neighbourhood[]): Table {
+  /** Returns a function that cuts a table down to the rows near a batch. A table without positions stays whole. */
+  private cutterOf(table: Table): (batch: Neighbourhood[]) => Table {
     const hasPositions = this.axes.every((axis) => table.columns.some(({ name }) => name === axis));
-    if (!hasPositions || table.ids.length <= NEIGHBOURS) return table;
-    const coordinates = this.coordinatesOf(table);
-    const near = batch.map(({ position }) => nearestRows(coordinates, position, this.reach));
-    return pickObjects(table, sortedUnion(near));
+    if (!hasPositions || table.ids.length <= NEIGHBOURS) return () => table;
+    const nearest = this.searchOf(table);
+    return (batch) => pickObjects(table, sortedUnion(batch.map(({ position }) => nearest.find(position))));
   }
 }

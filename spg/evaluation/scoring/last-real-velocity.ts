@@ -28,10 +28,11 @@ export class LastRealVelocity {
 
   /** Searches the ticks before `tick`. Returns undefined across a death, since a respawn is no motion. */
   before(id: number, settled: SettledVelocity, tick: number): number[] | undefined {
+    let before = this.frameIfAlive(tick - 1, id);
     for (let time = tick - 1; time > settled.tick; time--) {
-      const before = this.history.at(time - 1);
-      const after = this.history.at(time);
-      if (!before || !after || !this.isAlive(before, id) || !this.isAlive(after, id)) return undefined;
+      const after = before;
+      before = this.frameIfAlive(time - 1, id);
+      if (!before || !after) return undefined;
       if (after.inputs.origins[rowOf(after.inputs.ids, id)] !== Origin.real) continue;
       const position = this.positionIn(after, id);
       const updates = [
@@ -50,8 +51,9 @@ export class LastRealVelocity {
     settled.tick = confirmedTick;
   }
 
-  private isAlive({ actors }: Frame, id: number): boolean {
-    return isAlive(this.layout, actors, rowOf(actors.ids, id));
+  private frameIfAlive(tick: number, id: number): Frame | undefined {
+    const frame = this.history.forActor(tick, id);
+    return frame && isAlive(this.layout, frame.actors, rowOf(frame.actors.ids, id)) ? frame : undefined;
   }
 
   private positionIn({ actors }: Frame, id: number): number[] {

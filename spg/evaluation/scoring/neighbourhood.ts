@@ -1,27 +1,3 @@
-import { KNearest } from '../../../netcode/k-nearest.js';
-
-/** A counterfactual can collide with this many actors, and rows of each other table. The limit keeps its cost constant. */
-export const NEIGHBOURS = 8;
-
-/** The rows nearest to a point, among those within `reach` of it. */
-export function nearestRows(coordinates: Float32Array[], point: number[], reach: number): number[] {
-  const nearest = new KNearest<number>(NEIGHBOURS);
-  const [firstAxis = new Float32Array()] = coordinates;
-  const first = point[0]!;
-  let limit = reach * reach;
-  for (let row = 0; row < firstAxis.length; row++) {
-    const offset = firstAxis[row]! - first;
-    let squared = offset * offset;
-    // One axis alone rules out most rows.
-    if (squared > limit) continue;
-    for (let axis = 1; axis < point.length; axis++) squared += (coordinates[axis]![row]! - point[axis]!) ** 2;
-    if (squared > limit) continue;
-    nearest.offer(row, squared);
-    limit = Math.min(limit, nearest.maxDistance);
-  }
-  return nearest.items;
-}
-
 /** The actors that one counterfactual moves among. */
 export interface Neighbourhood {
   position: number[];

@@ -13,7 +13,7 @@ import { type SavedHash, StateHash } from './state-hash.js';
 import type { MatchSummary, ReportedErrors } from './summary.js';
 
 /** The messages of one tick, which arrive on different ports in any order. */
-interface TickMessages {
+export interface TickMessages {
   state?: GS;
   report?: TickReport;
   truth?: Truth;

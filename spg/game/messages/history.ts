@@ -1,3 +1,4 @@
+import { rowOf } from './frame.js';
 import { applyRevision } from './revision.js';
 import type { Frame, GS, Revision } from './wire.generated.js';
 
@@ -43,6 +44,14 @@ export class FrameHistory {
       this.unapplied.delete(tick);
     }
     return this.byTick.get(tick);
+  }
+
+  /** As `at`, but only one actor and its input are sure to be up to date. That seldom needs a revision applied. */
+  forActor(tick: number, id: number): Frame | undefined {
+    const isRevised = this.unapplied
+      .get(tick)
+      ?.some(({ inputs, actors }) => rowOf(inputs.ids, id) >= 0 || rowOf(actors.ids, id) >= 0);
+    return isRevised ? this.at(tick) : this.byTick.get(tick);
   }
 
   /** Removes and returns the frames up to a tick, oldest first. */
