@@ -4,6 +4,7 @@ import { InputValidator } from '../../spg/anticheat/rules/input-validator.js';
 import { tableForGame } from '../../spg/game/controllers/plays-as.js';
 import { readControllerTable } from '../../spg/game/controllers/table.js';
 import { filterRows } from '../../spg/game/controllers/validate-block.js';
+import { positionColumns } from '../../spg/game/layout.js';
 import { type MatchParams, openGame } from '../../spg/game/loader/open-game.js';
 import type * as Wire from '../../spg/game/messages/wire.generated.js';
 import { ownSnapshot } from '../../spg/game/own-snapshot.js';
@@ -22,7 +23,7 @@ interface Shape {
     Invitation: Wire.Invitation;
   };
   params: MatchParams &
-    Record<'people' | 'port' | 'rewindTicks' | 'redundancy' | 'ticks', number> & {
+    Record<'people' | 'port' | 'rewindTicks' | 'stateBytes' | 'redundancy' | 'ticks', number> & {
       host: string;
       invitation: 'open' | 'closed';
       setting: 'online' | 'cloud';
@@ -62,6 +63,11 @@ export default defineAim<Shape>(async (aim) => {
     const { matchInfo, gameBundle } = await describeMatch(aim, opened, setting);
     return new PlayerGateway(aim, {
       matchInfo: { ...matchInfo, redundancy, startMs: arrivalMs(layout, 0) },
+      replication: {
+        axes: positionColumns(layout),
+        visibility: opened.game.visibility,
+        stateBytes: aim.params.stateBytes,
+      },
       gameBundle,
       token: tokenFile && (await readToken(tokenFile)),
       onInput: forwardValidInput,

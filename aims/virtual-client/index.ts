@@ -3,7 +3,6 @@ import { GAMES } from '../../games/index.js';
 import { type MatchParams, openGame } from '../../spg/game/loader/open-game.js';
 import type { GS, People, Streams, Video } from '../../spg/game/messages/wire.generated.js';
 import { ownSnapshot } from '../../spg/game/own-snapshot.js';
-import { viewOf } from '../../spg/game/picture.js';
 import { checkFfmpeg, HOW_TO_GET_FFMPEG } from '../../spg/server/video/find-ffmpeg.js';
 import { Renderer } from '../../spg/server/video/renderer.js';
 import { type VideoFormat, Vp8Encoder } from '../../spg/server/video/vp8-encoder.js';
@@ -28,7 +27,7 @@ export default defineAim<Shape>(async (aim) => {
   });
   const ticksPerFrame = Math.max(1, Math.round(layout.tickRate / aim.params.framesPerSecond));
   const format = { ...aim.params, framesPerSecond: layout.tickRate / ticksPerFrame };
-  const renderer = new Renderer(viewOf(layout, game), layout.tickRate, format);
+  const renderer = new Renderer(layout, game, format);
   const encoders = new Map<number, Vp8Encoder>();
   const lastWatchedMs = new Map<number, number>();
   let viewers: number[] = [];
@@ -67,13 +66,13 @@ export default defineAim<Shape>(async (aim) => {
     setViewers([...new Set([...streamedBots, ...connected])]);
   });
   aim.on('GS', async ({ frame }, { timeMs }) => {
-    renderer.addFrame(frame);
+    renderer.addFrame(frame, viewers);
     if (frame.tick % ticksPerFrame !== 0) return;
     for (const player of viewers) {
       const encoder = encoders.get(player)!;
       if (aim.clock.mode === 'stepped') await encoder.untilBacklogUnder(MAX_BACKLOG);
       if (encoder.backlog >= MAX_BACKLOG || aim.clock.nowMs() - timeMs > MAX_AGE_MS) totals.skipped++;
-      else encoder.write(renderer.draw(frame, player), frame.tick);
+      else encoder.write(renderer.draw(player), frame.tick);
     }
   });
   return {

@@ -8,6 +8,7 @@ import { shotTable, zoneTable } from './objects.js';
 import { physics, PHYSICS_REACH } from './physics.js';
 import { rules } from './rules.js';
 import { arenaView } from './view/index.js';
+import { arenaVisibility } from './visibility.js';
 import { type Point, World } from './world.js';
 
 function initialState(world: World): ReturnType<Game['initialState']> {
@@ -48,6 +49,7 @@ export const arena: GameDefinition = {
       longestStep: LONGEST_STEP,
       key: { operations: ['eliminate'], columns: ['score'] },
       view: arenaView(world),
+      visibility: arenaVisibility(world),
     };
   },
 };

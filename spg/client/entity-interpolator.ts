@@ -3,23 +3,27 @@ import { deadReckon, type PositionUpdate } from '../../netcode/dead-reckoning.js
 import { JitterBuffer } from '../../netcode/jitter-buffer.js';
 import { Origin, rowOf } from '../game/messages/frame.js';
 import type { Frame } from '../game/messages/wire.generated.js';
+import type { ShownFrame } from '../game/view.js';
 import type { GameContext } from './game-context.js';
+import { MAX_EXTRAPOLATION_MS } from './stale-rows.js';
 import type { Techniques } from './techniques.js';
 
 /** The server's frames around the tick that is shown at one time. */
 interface FrameWindow {
   /** Up to three frames at or before `tick`, oldest first. */
-  past: Frame[];
+  past: ShownFrame[];
   /** The first frame after them, if it has arrived. */
-  next: Frame | undefined;
+  next: ShownFrame | undefined;
   tick: number;
   atMs: number;
 }
 
 /** How long the server's frames are kept, for visual effects and for lag compensation. */
 const HISTORY_SECONDS = 6;
-/** When no frame arrives, dead reckoning goes on for this long, and then everything stops. */
-const MAX_EXTRAPOLATION_MS = 300;
+
+function isStale({ staleTicks }: ShownFrame, actor: number): boolean {
+  return staleTicks?.get('actors')!.has(actor) === true;
+}
 
 /**
  * Entity interpolation. It shows the world between two of the server's frames, or dead reckons when the next is late.
@@ -72,6 +76,7 @@ export class EntityInterpolator {
     const window = { past, next: frames[at + 1], tick, atMs: nowMs };
     this.lastWindow = window;
     const hasChanged = lastWindow && (lastWindow.past.at(-1) !== from || lastWindow.next !== window.next);
+    for (const id of this.convergers.keys()) if (rowOf(from.actors.ids, id) < 0) this.convergers.delete(id);
     const actors = context.withPositions(from.actors, (row) =>
       this.smoothedPosition(from.actors.ids[row]!, window, hasChanged ? lastWindow : undefined),
     );
@@ -108,6 +113,8 @@ export class EntityInterpolator {
     const start = this.context.positionOf(from, id);
     const end = this.context.positionOf(next, id);
     if (!start || !end || !this.context.isPlausibleMove(start, end, next.tick - from.tick)) return false;
+    // News of a stale actor corrects its dead reckoning.
+    if (isStale(from, id) && !isStale(next, id)) return false;
     // A rollback may move a player whose input was missing. That jump is an error to smooth, and not motion to follow.
     return next.revision === from.revision || from.actors.origins[rowOf(from.actors.ids, id)] === Origin.real;
   }

@@ -13,6 +13,7 @@ import { GapTrails } from './gap-trails.js';
 import type { GatewayConnection } from './gateway-connection.js';
 import { type ControllerReading, InputSender, type SentInput, toControllerBlock } from './input-sender.js';
 import { type LocalInput, LocalPlayer } from './local-player.js';
+import { StaleRows } from './stale-rows.js';
 import type { Techniques } from './techniques.js';
 
 const CONVERGENCE_MS = 150;
@@ -28,6 +29,7 @@ export class GameClient {
   readonly context: GameContext;
   readonly interpolator: EntityInterpolator;
   readonly gapTrails: GapTrails;
+  private readonly staleRows: StaleRows;
   private readonly inputSender: InputSender;
   private readonly bindings: Bindings;
   private readonly convergence: ConvergerOptions;
@@ -49,6 +51,7 @@ export class GameClient {
     const snapDistance = SNAP_STEPS * this.context.longestStep;
     this.convergence = { method: techniques.convergence, duration: CONVERGENCE_MS, snapDistance };
     this.interpolator = new EntityInterpolator(this.context, techniques, this.convergence);
+    this.staleRows = new StaleRows(this.context);
     this.gapTrails = new GapTrails(this.context);
     this.inputSender = new InputSender(connection, techniques, read);
     this.bindings = new Bindings(definition);
@@ -60,7 +63,8 @@ export class GameClient {
     );
   }
 
-  addFrame(frame: Frame, nowMs: number): void {
+  addFrame(received: Frame, nowMs: number, inView?: number[][]): void {
+    const frame = this.staleRows.fill(received, inView);
     this.interpolator.add(frame, nowMs);
     if (this.interpolator.frames.at(-1) === frame) this.gapTrails.add(frame, nowMs);
     this.localPlayer ??= new LocalPlayer(this.context, frame, this.convergence);
@@ -91,10 +95,13 @@ export class GameClient {
     const frame = techniques.prediction ? localPlayer.overlay(others, this.playedTick % 1, nowMs) : others;
     const viewpoint = {
       player: context.player,
+      players: this.connection.admission!.players,
       tick: interpolator.tickAt(nowMs),
       tickRate: context.layout.tickRate,
     };
-    return sceneOf(frame, viewpoint, interpolator.frames, this.connection.names);
+    // The rows that are drawn were chosen around where the server had the player, and not where they are predicted.
+    const area = context.game.visibility?.area?.(interpolator.frameAt(viewpoint.tick), context.player);
+    return { ...sceneOf(frame, viewpoint, interpolator.frames, this.connection.names), area };
   }
 
   /** Queues an input that has been sent, for client-side prediction. */

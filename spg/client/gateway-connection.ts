@@ -11,7 +11,7 @@ import {
   NO_TICK,
   PROTOCOL_VERSION,
 } from '../server/packets/client-packets.js';
-import { decodeDelta } from '../server/packets/delta.js';
+import { decodeState } from '../server/packets/delta.js';
 import { Reassembler } from '../server/packets/fragments.js';
 import {
   decodeServerPacket,
@@ -27,8 +27,11 @@ export interface GatewayConnectionOptions {
   send(packet: Uint8Array): void;
   /** It is called on joining, and again after each reconnection. */
   onAdmitted?(admission: MatchAdmission): void;
-  /** Frames come in the order of their arrival, which may not be that of their ticks. */
-  onFrame?(frame: Frame, nowMs: number): void;
+  /**
+   * Frames come in the order of their arrival, which may not be that of their ticks. A frame that was over
+   * the budget comes with the ids in view, of the actors and then of each table of objects.
+   */
+  onFrame?(frame: Frame, nowMs: number, inView?: number[][]): void;
   onVideo?(video: VideoPacket, nowMs: number): void;
   onRumble?(strength: number): void;
   /** Takes another node's packet in a lockstep match. */
@@ -184,11 +187,11 @@ export class GatewayConnection {
   private handleState({ tick, baseTick, delta }: ServerPacket & { kind: 'state' }, nowMs: number): void {
     const { frames } = this;
     if (frames.has(tick) || (baseTick !== NO_TICK && !frames.has(baseTick))) return;
-    const frame = decodeDelta(delta, tick, frames.get(baseTick));
+    const { frame, inView } = decodeState(delta, tick, frames.get(baseTick));
     frames.set(tick, frame);
     this.ackTick = Math.max(this.ackTick, tick);
     for (const old of frames.keys()) if (old <= this.ackTick - HISTORY_TICKS) frames.delete(old);
-    this.options.onFrame?.(frame, nowMs);
+    this.options.onFrame?.(frame, nowMs, inView);
   }
 
   private send(packet: ClientPacket): void {

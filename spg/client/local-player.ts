@@ -1,6 +1,6 @@
 import { ClientPrediction } from '../../netcode/client-prediction.js';
 import { Converger, type ConvergerOptions, type Motion } from '../../netcode/convergence.js';
-import { engineOf } from '../game/layout.js';
+import { engineOf, isAlive } from '../game/layout.js';
 import { rowOf } from '../game/messages/frame.js';
 import type { Frame, Table } from '../game/messages/wire.generated.js';
 import type { GameContext } from './game-context.js';
@@ -106,7 +106,10 @@ export class LocalPlayer {
     const shownRow = rowOf(shown.actors.ids, player);
     if (predictedRow < 0 || shownRow < 0) return shown;
     const position = this.converger.shown(context.positionAt(predicted.actors, predictedRow), nowMs);
+    // A respawn that came early would take the camera to a place of which the server has sent nothing yet.
+    const awaitsRespawn = context.game.visibility?.area && !isAlive(layout, shown.actors, shownRow);
     const columns = shown.actors.columns.map(({ name, values }, at) => {
+      if (awaitsRespawn) return { name, values };
       // The rules' columns are never predicted, because a death or a point that is taken back is worse than a late one.
       const isFromServer = engineOf(layout.state[name]!) === 'rules';
       const value = isFromServer

@@ -39,7 +39,10 @@ export function allRowsOf({ ids }: Pick<Table, 'ids'>): number[] {
 }
 
 /** A table's values on each axis, or undefined if it lacks one. */
-export function positionsOf({ columns }: Table, axes: readonly string[]): Float32Array[] | undefined {
+export function positionsOf(
+  { columns }: Pick<Table, 'columns'>,
+  axes: readonly string[],
+): Float32Array[] | undefined {
   const found = axes.map((axis) => columns.find(({ name }) => name === axis)?.values);
   return found.includes(undefined) ? undefined : (found as Float32Array[]);
 }
@@ -54,12 +57,15 @@ export function pickOperations(group: Operations, rows: readonly number[]): Oper
   };
 }
 
-function rowsInside([xs, ys]: Float32Array[], { x, y, width, height }: Camera): number[] {
+function rowsInside(position: Float32Array[], { x, y, width, height }: Camera): number[] {
+  const xs = position[0]!;
+  const ys = position[1] ?? xs;
   const halfWidth = width / 2;
-  const halfHeight = height / 2;
+  const halfHeight = position.length > 1 ? height / 2 : Infinity;
   const rows: number[] = [];
-  for (let row = 0; row < xs!.length; row++)
-    if (Math.abs(xs![row]! - x) <= halfWidth && (!ys || Math.abs(ys[row]! - y) <= halfHeight)) rows.push(row);
+  // The two tests share one branch, which is rarely taken and so is well predicted.
+  for (let row = 0; row < xs.length; row++)
+    if (+(Math.abs(xs[row]! - x) <= halfWidth) & +(Math.abs(ys[row]! - y) <= halfHeight)) rows.push(row);
   return rows;
 }
 

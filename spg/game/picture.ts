@@ -62,6 +62,21 @@ export function viewOf(layout: Layout, game: Game): View {
   return game.view ?? fallbackView(layout, game);
 }
 
+/** Paints over the parts of `visible` that lie outside `area`. */
+function blankOutside(pen: Pen, visible: Camera, area: Camera): void {
+  const { width, height } = visible;
+  const left = visible.x - width / 2;
+  const top = visible.y - height / 2;
+  const from = { x: area.x - area.width / 2 - left, y: area.y - area.height / 2 - top };
+  const to = { x: area.x + area.width / 2 - left, y: area.y + area.height / 2 - top };
+  pen.fillStyle = BACKGROUND;
+  pen.globalAlpha = 1;
+  if (from.x > 0) pen.fillRect(left, top, from.x, height);
+  if (from.y > 0) pen.fillRect(left, top, width, from.y);
+  if (to.x < width) pen.fillRect(left + to.x, top, width - to.x, height);
+  if (to.y < height) pen.fillRect(left, top + to.y, width, height - to.y);
+}
+
 /** Draws a scene on a canvas of this size in pixels. `drawMarks` draws over the map, in map units. */
 export function drawPicture(
   pen: Pen,
@@ -81,6 +96,8 @@ export function drawPicture(
   pen.translate(-camera.x, -camera.y);
   view.draw(pen, scene, visible);
   drawMarks?.();
+  if (view.largestPicture) blankOutside(pen, visible, { ...camera, ...view.largestPicture });
+  if (scene.area) blankOutside(pen, visible, scene.area);
   pen.restore();
   pen.save();
   pen.scale(height / OVERLAY_HEIGHT, height / OVERLAY_HEIGHT);

@@ -4,10 +4,18 @@ import type { Scene } from './view.js';
 /** A scene holds the operations of this many seconds. */
 export const EVENT_SECONDS = 5;
 
+interface Viewpoint {
+  player: number;
+  /** How many players the match has. It is needed if the frame holds only some of them. */
+  players?: number;
+  tick: number;
+  tickRate: number;
+}
+
 /** Builds the scene for a view. `frames` are the states that were received, in order, and `tick` is the time shown. */
 export function sceneOf(
   frame: Frame,
-  { player, tick, tickRate }: { player: number; tick: number; tickRate: number },
+  { player, tick, tickRate, players = frame.inputs.ids.length }: Viewpoint,
   frames: readonly Pick<Frame, 'tick' | 'operations'>[],
   humanNames: ReadonlyMap<number, string>,
 ): Scene {
@@ -17,6 +25,6 @@ export function sceneOf(
       ({ ageTicks, operations }) =>
         operations.length > 0 && ageTicks >= 0 && ageTicks < EVENT_SECONDS * tickRate,
     );
-  const names = Array.from(frame.inputs.ids, (id) => humanNames.get(id) ?? `Bot ${id + 1}`);
+  const names = Array.from({ length: players }, (_, id) => humanNames.get(id) ?? `Bot ${id + 1}`);
   return { frame, player, names, events };
 }

@@ -30,10 +30,21 @@ export interface Pen {
   fillText(text: string, x: number, y: number, maxWidth?: number): void;
 }
 
+/** A frame as a client has it. */
+export interface ShownFrame extends Frame {
+  /**
+   * The rows that were left out of this tick's state for want of room, by table name ("actors" for those) and then by
+   * id. Each keeps the values of this many ticks earlier, but for its position, which is dead reckoned.
+   */
+  staleTicks?: ReadonlyMap<string, ReadonlyMap<number, number>>;
+}
+
 /** What one player is to see at one moment. */
 export interface Scene {
-  /** The frame's positions are already predicted or interpolated. */
-  frame: Frame;
+  /** The frame's positions are already predicted or interpolated. It may lack any row but the viewer's own actor. */
+  frame: ShownFrame;
+  /** The part of the map that the frame covers, if the rest is hidden. The picture is blank outside it. */
+  area?: Camera;
   /** The viewer's id. */
   player: number;
   /** The players' names, by id. */
@@ -63,6 +74,8 @@ export interface View {
   predicted?: string[];
   /** The smallest rectangle that must be in the picture. */
   camera(scene: Scene): Camera;
+  /** The most of the map that a picture shows. A screen that would show more is left blank at its sides. */
+  largestPicture?: Pick<Camera, 'width' | 'height'>;
   /** Draws in map units. `visible` is all that the picture shows. */
   draw(pen: Pen, scene: Scene, visible: Camera): void;
   /** Draws over the map. The origin is at the top left, and the picture is 540 units high. */

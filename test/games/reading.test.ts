@@ -156,6 +156,16 @@ test.each([
     'Bots play on the first controller',
   ],
   [editedRace('behaviour({', 'behavior({'), 'has no function "engines.behaviour"'],
+  ...[
+    ['true', 'visibility: must be'],
+    ['{ hide: () => {} }', 'visibility: "hide" is not a known field. Did you mean "hides"?'],
+    ['{ area: 5 }', 'visibility.area: is no function'],
+    ["{ operations: { hit: 'victim' } }", 'visibility: operations.hit: "victim" is not allowed'],
+    ['{ area: () => ({ x: 0, y: 0 }) }', 'visibility.area returned no rectangle'],
+    ['{ hides: () => true }', 'visibility.hides returned no function'],
+    ['{ hides: () => () => {} }', 'visibility.hides returned neither true nor false'],
+    ['{ summary: () => () => [{}] }', 'visibility.summary returned an object that is no table'],
+  ].map(([part, error]) => [editedRace('engines: {', `visibility: ${part}, engines: {`), error]),
   [editedRace('engines: {', 'engines: { wind() {},'), 'engines.wind: would never run'],
   [
     editedRace('sequentialIds(players)', 'sequentialIds(1)'),

@@ -1,55 +1,19 @@
 // Runs the client against the gateway's session manager, with no sockets, on a clock that the test moves.
-import { arena } from '../../games/arena/index.js';
 import { createRandom, LINK_PRESETS } from '../../netcode/index.js';
-import { GameClient } from '../../spg/client/game-client.js';
-import { GatewayConnection } from '../../spg/client/gateway-connection.js';
-import { LinkConditioner } from '../../spg/client/link-conditioner.js';
-import { allTechniques } from '../../spg/client/techniques.js';
-import { GAMEPAD } from '../../spg/game/controllers/standard.js';
 import { findTable, Origin } from '../../spg/game/messages/frame.js';
 import { encodeClientPacket } from '../../spg/server/packets/client-packets.js';
 import { range } from '../support/workflows.js';
-import { distanceBetween, positionIn, steppedServer, stepsOf, TICK_MS, TOKEN } from './stepped-server.js';
+import { join, play } from './stepped-client.js';
+import {
+  distanceBetween,
+  operationsOf,
+  positionIn,
+  steppedServer,
+  stepsOf,
+  TICK_MS,
+} from './stepped-server.js';
 
 const LATE = { ...LINK_PRESETS.perfect, latencyMs: 100 };
-
-function join(server, { conditions = LINK_PRESETS.perfect, token = TOKEN, name = '', ...switches } = {}) {
-  const { sessions } = server;
-  const person = { stick: [0, 0], fires: 0, techniques: { ...allTechniques(), ...switches }, sent: [] };
-  const transport = { send: (packet) => person.down.send(packet, server.nowMs), close: () => {} };
-  person.up = new LinkConditioner(conditions, createRandom(1), (packet) =>
-    sessions.receive(transport, sessions.decode(packet)),
-  );
-  person.down = new LinkConditioner(conditions, createRandom(2), (packet, nowMs) =>
-    person.connection.receive(packet, nowMs),
-  );
-  const read = () => ({
-    controllerID: GAMEPAD.controllerID,
-    values: [GAMEPAD.leftX, GAMEPAD.leftY, GAMEPAD.a].map((id, at) => [
-      id,
-      [...person.stick, person.fires][at],
-    ]),
-  });
-  person.connection = new GatewayConnection({
-    token,
-    name,
-    send: (packet) => person.sent.push(packet) && person.up.send(packet, server.nowMs),
-    onAdmitted: () => (person.client ??= new GameClient(arena, person.connection, person.techniques, read)),
-    onFrame: (frame, nowMs) => person.client?.addFrame(frame, nowMs),
-  });
-  return Object.assign(person, { transport });
-}
-
-/** Gives what the first person saw at each tick. */
-function play(server, people, ticks, each = () => {}) {
-  return range(ticks).map((at) => {
-    each(at);
-    server.step();
-    for (const { up, down, connection, client } of people)
-      for (const part of [up, down, connection, client]) part?.update(server.nowMs);
-    return people.map(({ client }) => client?.scene(server.nowMs))[0]?.frame;
-  });
-}
 
 function started(...options) {
   const server = steppedServer({ x: [4000, 5000] });
@@ -195,6 +159,17 @@ test('no link, switch or reconnection makes an honest client break a rule', () =
     if (at % 500 === 0) for (const link of [person.up, person.down]) link.cut(4000, server.nowMs);
   });
   expect([server.offences, server.dropped, person.connection.isLive(server.nowMs)]).toEqual([[], [], true]);
+});
+
+test('each hit rumbles once, also for a person who joins a match that had nobody', () => {
+  const server = steppedServer();
+  play(server, [], 30);
+  const people = [join(server), join(server)];
+  people[0].fires = 1;
+  play(server, people, 70);
+  const hits = operationsOf(server.frames, 'rumble').length;
+  expect(hits).toBeGreaterThan(1);
+  expect(people.map(({ received }) => received.filter(([kind]) => kind === 134).length)).toEqual([0, hits]);
 });
 
 describe('player slots', () => {

@@ -9,7 +9,7 @@ import { decodeServerPacket } from '../../spg/server/packets/server-packets.js';
 import { folderWith } from '../support/files.js';
 import { aif } from '../support/processes.js';
 import { describeWithBroker, range } from '../support/workflows.js';
-import { hostMatch, joinOver, openSocket } from './sockets.js';
+import { hostMatch, joinOver, openSocket, smallMap } from './sockets.js';
 
 const hello = (fields) =>
   encodeClientPacket({
@@ -23,13 +23,15 @@ const hello = (fields) =>
 
 test('people join in mid-match over WebSocket and UDP, get the same states as deltas, and give way to bots', async () => {
   // A whole state of this many players is several datagrams long.
-  const match = await hostMatch({ players: 16, people: 2 });
+  const match = await hostMatch({ players: 16, people: 2, map: smallMap() });
   const web = await joinOver('ws', match);
   const udp = await joinOver('udp', match);
   await Promise.all([web.untilInputApplied(0.25), udp.untilInputApplied(0.75)]);
   const common = () => udp.frames.findLast(({ tick }) => tick === web.frames.at(-1).tick);
   await udp.until(common);
-  expect(common()).toEqual(web.frames.at(-1));
+  // The last table is each person's own scoreboard.
+  const shared = (frame) => ({ ...frame, objects: frame.objects.slice(0, -1) });
+  expect(shared(common())).toEqual(shared(web.frames.at(-1)));
   const bases = () => web.packets.map(decodeServerPacket).flatMap(({ baseTick }) => baseTick ?? []);
   await web.until(() => bases().at(-1) >= 0);
   expect(bases()[0]).toBe(NO_TICK);
@@ -42,6 +44,20 @@ test('people join in mid-match over WebSocket and UDP, get the same states as de
   await web.until(({ inputs }) => inputs.origins[1] === 0 && inputs.columns[1].values[1] !== 0);
   const { outputs, aims } = await match.run.stop();
   expect([outputs.Audit.violations, aims.filter(({ restarts }) => restarts > 0)]).toEqual([{}, []]);
+});
+
+test('a person in a large match is sent only their surroundings, within `stateBytes`', async () => {
+  const match = await hostMatch({ players: 40, people: 1, stateBytes: 700 });
+  const person = await joinOver('udp', match);
+  await person.untilInputApplied(0.25);
+  await person.until(() => person.frames.length > 30);
+  expect(
+    Math.max(...person.packets.filter(([kind]) => kind === 131).map(({ length }) => length)),
+  ).toBeLessThanOrEqual(700);
+  for (const { actors } of person.frames) {
+    const xs = actors.columns[0].values;
+    expect(Math.max(...xs) - Math.min(...xs)).toBeLessThanOrEqual(1560);
+  }
 });
 
 test('ten thousand malformed packets end no match, and do not disturb an honest player', async () => {

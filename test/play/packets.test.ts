@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { PacketError } from '../../spg/server/packets/bytes.js';
+import { PacketError, Reader, Writer } from '../../spg/server/packets/bytes.js';
 import {
   decodeClientPacket,
   encodeClientPacket,
@@ -7,6 +7,7 @@ import {
 } from '../../spg/server/packets/client-packets.js';
 import { decodeDelta, encodeDelta } from '../../spg/server/packets/delta.js';
 import { Reassembler, toDatagrams } from '../../spg/server/packets/fragments.js';
+import { idRunsBytes, readIdRuns, toIdRuns, writeIdRuns } from '../../spg/server/packets/id-runs.js';
 import { decodeServerPacket, encodeServerPacket } from '../../spg/server/packets/server-packets.js';
 import { IvfReader } from '../../spg/server/video/ivf.js';
 import { SEEDED } from '../support/files.js';
@@ -110,6 +111,23 @@ test('the bytes of version 1 stay as documented', () => {
   expect(hex(encodeDelta(frame(2), frame(3)))).toBe(
     '05000000 0200 0000 00 04 02 00000040 0000'.replaceAll(' ', ''),
   );
+});
+
+test('any ascending ids come back from their runs, which take the bytes that were counted', () => {
+  const written = (ids) => {
+    const [writer, runs] = [new Writer(), toIdRuns(Uint32Array.from(ids), [...ids.keys()])];
+    writeIdRuns(writer, runs);
+    expect(idRunsBytes(runs)).toBe(writer.length);
+    return writer.finish();
+  };
+  expect(hex(written([3, 4, 5, 9]))).toBe('0203030301');
+  const id = fc.oneof(fc.nat(20), fc.nat(20_000), fc.integer({ min: 2 ** 32 - 3, max: 2 ** 32 - 1 }));
+  const property = fc.property(fc.uniqueArray(id, { maxLength: 300, size: 'max' }), (ids) => {
+    ids.sort((a, b) => a - b);
+    expect(readIdRuns(new Reader(written(ids)))).toEqual(ids);
+  });
+  fc.assert(property, SEEDED);
+  expect(() => readIdRuns(new Reader(Uint8Array.of(1, 0, 255, 255, 255, 127)))).toThrow(PacketError);
 });
 
 test('any frame comes back exactly, against any other or against none', () => {

@@ -7,7 +7,7 @@ import { describeWithBrowser, launchBrowser } from '../support/browser.js';
 import { folderWith } from '../support/files.js';
 import { aif, startAif } from '../support/processes.js';
 import { describeWithFfmpeg } from '../support/programs.js';
-import { hostMatch, joinOver } from './sockets.js';
+import { hostMatch, joinOver, smallMap } from './sockets.js';
 
 const HOSTILE = '<img src=x onerror=alert(1)>';
 const MODEL = packagePath('test/fixtures/released/v1/model');
@@ -59,7 +59,7 @@ describeWithBrowser('in Chromium', () => {
   const until = (page, condition, argument) => page.waitForFunction(condition, argument, { polling: 20 });
 
   test('two players see each other move, a reload keeps the player, and a name stays text on both pages', async () => {
-    const set = ['players=2', `model=${MODEL}`].flatMap((each) => ['--set', each]);
+    const set = ['players=2', `map=${smallMap()}`, `model=${MODEL}`].flatMap((each) => ['--set', each]);
     const match = await play('--bus', 'inline', '--ui', ...set);
     const pages = [];
     for (const name of [HOSTILE, 'Bo']) {

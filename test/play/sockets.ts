@@ -1,6 +1,7 @@
 // Clients on real sockets, for matches in real time. Every wait is for something that the gateway sends.
 import { createSocket } from 'node:dgram';
 import { EventEmitter, once } from 'node:events';
+import { join } from 'node:path';
 import { WebSocket } from 'ws';
 import { GatewayConnection } from '../../spg/client/gateway-connection.js';
 import { InputSender } from '../../spg/client/input-sender.js';
@@ -9,10 +10,15 @@ import { GAMEPAD } from '../../spg/game/controllers/standard.js';
 import { Origin } from '../../spg/game/messages/frame.js';
 import { encodeClientPacket } from '../../spg/server/packets/client-packets.js';
 import { decodeServerPacket } from '../../spg/server/packets/server-packets.js';
+import { folderWith } from '../support/files.js';
 import { HAS_BROKER, started } from '../support/workflows.js';
 
 const cleanUps = [];
 afterEach(() => cleanUps.splice(0).forEach((close) => close()));
+
+/** The path of a map that is so small that up to 18 players all see each other. */
+export const smallMap = () =>
+  join(folderWith({ 'map.json': { version: 1, tileSize: 250, walls: [] } }), 'map.json');
 
 export async function hostMatch(set = {}, { workflow = 'spg-online', ...options } = {}) {
   const settings = { players: 3, people: 3, ticks: 1_000_000, network: 'perfect', ...set };

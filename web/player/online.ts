@@ -16,7 +16,7 @@ export async function playOnline(token: string, name: string): Promise<void> {
     {
       token,
       name,
-      onFrame: (frame, nowMs) => loaded.client?.addFrame(frame, nowMs),
+      onFrame: (...received) => loaded.client?.addFrame(...received),
       onRumble: (strength) => loaded.controllers?.rumble(strength),
     },
     (nowMs) => loaded.client?.update(nowMs),

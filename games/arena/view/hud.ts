@@ -1,11 +1,11 @@
-import { type Pen, rowOf, type Scene } from '../../../spg/game/index.js';
+import { type Camera, clamp, columnsByName, type Pen, rowOf, type Scene } from '../../../spg/game/index.js';
 import { actorsOf, FULL_HEALTH, LAYOUT } from '../layout.js';
+import { SCOREBOARD, scoreboard } from '../visibility.js';
 import { ROUND_TICKS, type World } from '../world.js';
 import { box, colourOf, COLOURS, disc, font, nameOf, recent } from './paint.js';
 
 const PADDING = 12;
 const LINE_HEIGHT = 19;
-const LEADERBOARD_ROWS = 5;
 const MINIMAP_SIZE = 104;
 /** How long each effect lasts. */
 const EFFECT_TICKS = { feed: 280, hurt: 20, streak: 280, cheer: 80 };
@@ -25,20 +25,19 @@ function drawText(
   pen.fillText(words, x, y, maxWidth);
 }
 
-function drawScores(pen: Pen, scene: Scene): void {
-  const { score } = actorsOf(scene.frame);
-  const ranked = scene.names
-    .map((name, id) => ({ name, id, points: score[rowOf(scene.frame.actors.ids, id)]! }))
-    .sort((a, b) => b.points - a.points);
-  const shown = [...ranked.entries()].filter(
-    ([rank, { id }]) => rank < LEADERBOARD_ROWS || id === scene.player,
-  );
-  box(pen, [PADDING, PADDING, 170, LINE_HEIGHT * shown.length + 12], COLOURS.panel, 0.65);
-  shown.forEach(([rank, { name, id, points }], at) => {
+function drawScores(pen: Pen, world: World, scene: Scene): void {
+  const { frame, player } = scene;
+  // Offline and in lockstep, no server sends a scoreboard, but the frame is whole.
+  const board = frame.objects.find(({ name }) => name === SCOREBOARD) ?? scoreboard(world, frame)(player);
+  const { rank, score } = columnsByName<'rank' | 'score'>(board);
+  const rows = [...board.ids.keys()].sort((a, b) => rank[a]! - rank[b]!);
+  box(pen, [PADDING, PADDING, 170, LINE_HEIGHT * rows.length + 12], COLOURS.panel, 0.65);
+  rows.forEach((row, at) => {
+    const id = board.ids[row]!;
     const y = PADDING + 16 + LINE_HEIGHT * at;
-    drawText(pen, String(rank + 1), PADDING + 24, y, COLOURS.faint, 'right', 20);
-    drawText(pen, name, PADDING + 32, y, colourOf(scene, id), 'left', 100);
-    drawText(pen, String(points), PADDING + 160, y, COLOURS.text, 'right');
+    drawText(pen, String(rank[row]), PADDING + 24, y, COLOURS.faint, 'right', 20);
+    drawText(pen, nameOf(scene, id), PADDING + 32, y, colourOf(scene, id), 'left', 100);
+    drawText(pen, String(score[row]), PADDING + 160, y, COLOURS.text, 'right');
   });
 }
 
@@ -63,11 +62,22 @@ function drawKillFeed(pen: Pen, scene: Scene, width: number): void {
   pen.globalAlpha = 1;
 }
 
+/** Lights up the part of the minimap whose actors are known, so that the rest does not pass for empty. */
+function drawKnownArea(pen: Pen, { size }: World, area: Camera, left: number, top: number): void {
+  const toMinimap = (at: number): number => (MINIMAP_SIZE * clamp(at, 0, size)) / size;
+  const x = toMinimap(area.x - area.width / 2);
+  const y = toMinimap(area.y - area.height / 2);
+  const width = toMinimap(area.x + area.width / 2) - x;
+  const height = toMinimap(area.y + area.height / 2) - y;
+  box(pen, [left + x, top + y, width, height], COLOURS.wall, 0.7);
+}
+
 function drawMinimap(pen: Pen, world: World, scene: Scene, left: number, top: number): void {
   const { x, y, alive } = actorsOf(scene.frame);
   const scale = MINIMAP_SIZE / world.size;
   const radius = scale * world.zoneRadius(scene.frame.tick);
   box(pen, [left, top, MINIMAP_SIZE, MINIMAP_SIZE], COLOURS.panel, 0.7);
+  if (scene.area) drawKnownArea(pen, world, scene.area, left, top);
   pen.strokeStyle = COLOURS.danger;
   pen.lineWidth = 1;
   // While the circle reaches past the map's sides, only its arcs in the corners are drawn.
@@ -115,7 +125,7 @@ export function drawHud(pen: Pen, world: World, scene: Scene, width: number, hei
     );
   pen.font = font(13);
   pen.textBaseline = 'middle';
-  drawScores(pen, scene);
+  drawScores(pen, world, scene);
   drawKillFeed(pen, scene, width);
   drawMinimap(pen, world, scene, width - PADDING - MINIMAP_SIZE, height - PADDING - MINIMAP_SIZE);
   const health = actorsOf(frame).health[row]! / FULL_HEALTH;

@@ -48,6 +48,7 @@ function guardView(script: GameScript, view: View): View {
     help: view.help,
     radius: view.radius,
     predicted: view.predicted,
+    largestPicture: view.largestPicture,
     camera: script.withSourceStack(view.camera.bind(view)),
     draw: script.withSourceStack(view.draw.bind(view)),
     overlay: view.overlay && script.withSourceStack(view.overlay.bind(view)),

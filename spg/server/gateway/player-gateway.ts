@@ -14,7 +14,7 @@ interface Shape {
 
 export interface PlayerGatewayOptions
   extends
-    Pick<SessionManagerOptions, 'matchInfo' | 'onHandOver' | 'onRelay'>,
+    Pick<SessionManagerOptions, 'matchInfo' | 'replication' | 'onHandOver' | 'onRelay'>,
     Pick<PageServerOptions, 'gameBundle'> {
   /** The user's own token. Without it, one is generated, and sent in the link on the secret port `Invitation`. */
   token: string | undefined;

@@ -24,12 +24,15 @@ import {
 import type { ClientConnection, ConnectionHandler } from './connection.js';
 import type { Kick } from './kick-journal.js';
 import { claimSlot, DISPLACED, isAnswerable, KICKED, type SlotTable } from './player-slots.js';
-import { StateReplicator } from './state-replicator.js';
+import { RumbleTracker } from './rumble-tracker.js';
+import { OutgoingFrame, type ReplicationOptions, StateReplicator } from './state-replicator.js';
 
 export interface SessionManagerOptions {
   matchInfo: Omit<MatchAdmission, 'player' | 'token'>;
   /** Whether the match's own token admits nobody. A person's own token still brings them back. */
   isClosed?: boolean;
+  /** What a client is sent of each state. Without it, all is sent. */
+  replication?: ReplicationOptions;
   /** The furthest back that lag compensation may judge a shot. */
   rewindTicks: number;
   /** The run's clock, which stops while the run is paused. */
@@ -49,6 +52,7 @@ interface Session {
   connection: ClientConnection;
   /** A secret that the client puts in each packet, so that a forged sender address is not enough. */
   key: Uint8Array;
+  replicator: StateReplicator;
   /** The newest state that the client has acknowledged. */
   ackTick: number;
   newestInputTick: number;
@@ -76,7 +80,9 @@ const LAG_TOLERANCE_MS = 200;
 /** Manages the sessions of a match's people, with no I/O. It admits them, queues their input, and sends them states. */
 export class SessionManager implements ConnectionHandler {
   private readonly sessions = new Map<ClientConnection, Session>();
-  private readonly replicator = new StateReplicator();
+  private readonly replication: ReplicationOptions;
+  /** It exists only while somebody is connected. */
+  private rumbles: RumbleTracker | undefined;
   /** These two are kept by player and not by session, so that reconnecting does not refill a rate limit. */
   private readonly rateLimits: TokenBucket[];
   private readonly lastReceivedMs: number[];
@@ -85,6 +91,7 @@ export class SessionManager implements ConnectionHandler {
     private readonly options: SessionManagerOptions,
     readonly slotTable: SlotTable,
   ) {
+    this.replication = options.replication ?? { axes: [], stateBytes: Infinity };
     this.rateLimits = slotTable.places.map(() => new TokenBucket(PACKET_RATE, options.wallMs()));
     this.lastReceivedMs = slotTable.places.map(() => options.wallMs());
   }
@@ -146,11 +153,14 @@ export class SessionManager implements ConnectionHandler {
   }
 
   publish(state: GS): void {
-    const rumbles = this.replicator.add(state);
-    for (const { connection, player, ackTick, wantsDeltas } of this.sessions.values()) {
-      // A Thin Client gets pictures, and no state.
-      if (this.options.matchInfo.setting === 'online')
-        connection.send(this.replicator.packetFor(wantsDeltas ? ackTick : NO_TICK));
+    if (this.sessions.size === 0) return (this.rumbles = undefined);
+    const rumbles = (this.rumbles ??= new RumbleTracker()).add(state);
+    // A Thin Client gets pictures, and no state.
+    const isOnline = this.options.matchInfo.setting === 'online';
+    const outgoing = isOnline ? new OutgoingFrame(state.frame, this.replication) : undefined;
+    for (const { connection, player, replicator, ackTick, wantsDeltas } of this.sessions.values()) {
+      const packet = outgoing && replicator.packetFor(outgoing, wantsDeltas ? ackTick : NO_TICK);
+      if (packet) connection.send(packet);
       if (rumbles.has(player)) send(connection, { kind: 'rumble', strength: rumbles.get(player)! });
     }
   }
@@ -207,6 +217,7 @@ export class SessionManager implements ConnectionHandler {
       player,
       connection,
       key: randomBytes(KEY_BYTES),
+      replicator: new StateReplicator(player, this.replication),
       ackTick: NO_TICK,
       newestInputTick: NO_TICK,
       lagTicks: 0,

@@ -21,17 +21,62 @@ export function unlessMalformed<Result>(
 const SIZES = { Uint8: 1, Uint16: 2, Uint32: 4, Int32: 4, Float32: 4, Float64: 8 } as const;
 type NumberKind = keyof typeof SIZES;
 
+const SHORT_ASCII = /^[ -~]{0,32}$/;
 const encoder = new TextEncoder();
 const decoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 
 export class Writer {
   private buffer = new Uint8Array(256);
   private view = new DataView(this.buffer.buffer);
-  private length = 0;
+  /** How many bytes have been written. */
+  length = 0;
 
   number(kind: NumberKind, value: number): this {
     const at = this.advance(SIZES[kind]);
     this.view[`set${kind}`](at, value, true);
+    return this;
+  }
+
+  /** This and the next three are several times as fast as `number`, for what is written for each client and tick. */
+  uint8(value: number): this {
+    const at = this.advance(1);
+    this.buffer[at] = value;
+    return this;
+  }
+
+  uint16(value: number): this {
+    const at = this.advance(2);
+    this.view.setUint16(at, value, true);
+    return this;
+  }
+
+  /** A negative value is written in two's complement. */
+  uint32(value: number): this {
+    const at = this.advance(4);
+    this.view.setUint32(at, value, true);
+    return this;
+  }
+
+  float32(value: number): this {
+    const at = this.advance(4);
+    this.view.setFloat32(at, value, true);
+    return this;
+  }
+
+  /** Writes a mask of `count` clear bits, padded to whole bytes, and returns its offset for `setBit`. */
+  mask(count: number): number {
+    const offset = this.advance((count + 7) >> 3);
+    for (let at = offset; at < this.length; at++) this.buffer[at] = 0;
+    return offset;
+  }
+
+  setBit(maskOffset: number, bit: number): void {
+    this.buffer[maskOffset + (bit >> 3)]! |= 1 << (bit & 7);
+  }
+
+  /** Discards all but the first `length` bytes. What `finish` has returned is then overwritten. */
+  rewind(length: number): this {
+    this.length = length;
     return this;
   }
 
@@ -43,9 +88,15 @@ export class Writer {
 
   /** Writes the length in two bytes, and then the text in UTF-8. */
   text(text: string): this {
+    // For a short name, this is much quicker than the encoder.
+    if (SHORT_ASCII.test(text)) {
+      this.uint16(text.length);
+      for (let at = 0; at < text.length; at++) this.uint8(text.charCodeAt(at));
+      return this;
+    }
     const bytes = encoder.encode(text);
     if (bytes.length > 0xffff) throw new RangeError(`a text of ${bytes.length} bytes does not fit a packet`);
-    return this.number('Uint16', bytes.length).bytes(bytes);
+    return this.uint16(bytes.length).bytes(bytes);
   }
 
   json(value: unknown): this {

@@ -23,8 +23,8 @@ const VARINT_LIMIT = 0x2_0000_0000_0000;
 /** An unsigned LEB128 integer: seven bits a byte, the lowest first. The eighth bit says that more bytes follow. */
 export const varint: PacketField<number> = {
   write(writer, value) {
-    for (; value >= 128; value = Math.floor(value / 128)) writer.number('Uint8', 128 + (value % 128));
-    writer.number('Uint8', value);
+    for (; value >= 128; value = Math.floor(value / 128)) writer.uint8(128 + (value % 128));
+    writer.uint8(value);
   },
   read(reader) {
     let value = 0;

@@ -64,6 +64,9 @@ export type ServerPacket =
   | VideoPacket
   | FragmentPacket;
 
+/** A state's kind, tick and base tick. */
+export const STATE_HEADER_BYTES = 9;
+
 const FIRST_KIND = 128;
 const KINDS = [
   'challenge',
@@ -87,7 +90,7 @@ function write(writer: Writer, packet: ServerPacket): Writer {
     case 'goodbye':
       return writer.number('Uint8', CAUSES.indexOf(packet.cause)).text(packet.reason);
     case 'state':
-      return writer.number('Int32', packet.tick).number('Int32', packet.baseTick).bytes(packet.delta);
+      return writer.uint32(packet.tick).uint32(packet.baseTick).bytes(packet.delta);
     case 'pong':
       return writer.number('Float64', packet.clientMs).number('Float64', packet.serverMs);
     case 'roster':
@@ -140,8 +143,12 @@ function read(reader: Reader): ServerPacket {
   }
 }
 
+/** It is reused, so that a packet costs one allocation. */
+const sharedWriter = new Writer();
+
 export function encodeServerPacket(packet: ServerPacket): Uint8Array {
-  return write(new Writer().number('Uint8', FIRST_KIND + KINDS.indexOf(packet.kind)), packet).finish();
+  sharedWriter.rewind(0).uint8(FIRST_KIND + KINDS.indexOf(packet.kind));
+  return write(sharedWriter, packet).finish().slice();
 }
 
 /** Bytes after the last field are ignored, so that a later version of the gateway may add fields. */
