@@ -6,10 +6,11 @@ import type { Socket } from 'node:net';
 import { setTimeout } from 'node:timers/promises';
 import { WebSocket } from 'ws';
 import { columnSpecs } from '../../spg/game/columns.js';
-import { openRecording } from '../../spg/recordings/open-recording.js';
+import { openSource } from '../../spg/recordings/open-source.js';
 import type { RecordedMatch } from '../../spg/recordings/recording.js';
 import type { TickRequest } from '../../spg/sidecar/protocol.generated.js';
 import { playerRow } from '../sidecar-rows.js';
+import { logProgress } from './interleave.js';
 
 export const TICK_MS = 1000 / 60;
 /** Each player's rows are withheld for the first `length` of `every` requests, so that the twin has to predict them. */
@@ -71,7 +72,7 @@ function encodeMatch(
 
 /** Cuts a recording or a trace into two-player matches. Its play is used again if there is too little. */
 export async function encodeMatches(path: string, size: LoadSize): Promise<EncodedMatch[]> {
-  const recording = await openRecording(path);
+  const recording = await openSource(path, { onWarning: logProgress });
   const pairs: RecordedMatch[] = [];
   for (const entry of recording.matches) {
     if (pairs.length >= size.matches) break;
