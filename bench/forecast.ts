@@ -13,11 +13,10 @@ import { MANIFEST_FILE, type TwinManifest } from '../spg/twin/model-files/manife
 import { capitalised } from '../spg/wording.js';
 import type { ScalingResult } from './reading.js';
 import { aif, mapConcurrently, runScript } from './run-commands.js';
-import type { SidecarLoad } from './sidecar.js';
 import { markdownTable, writeResults } from './tables.js';
 
 const USAGE = `Usage: npm run bench:forecast -- "FOLDER [OPTIONS OF aif evaluate]"... [--only PART,...] [--write]
-Each folder has train/ and test/. The parts are train, accuracy, ingredients, scale and sidecar.
+Each folder has train/ and test/. The parts are train, accuracy, ingredients and scale.
 `;
 const AHEADS = '50ms,100ms,200ms,300ms,500ms';
 const ABLATION_SECONDS = '40';
@@ -174,17 +173,8 @@ async function scale(): Promise<string> {
   );
 }
 
-async function sidecar(): Promise<string> {
-  const { test, model } = games[0]!;
-  const runs = (await runScript('bench/sidecar.js', test, '--model', model)) as SidecarLoad[];
-  return markdownTable(
-    ['Matches', 'Round trip, median ms', '99th percentile', 'Ticks answered', 'Late', 'Mean batch'],
-    runs.map((run) => [run.matches, run.medianMs, run.p99Ms, run.ticks, run.lateTicks, run.batches.meanSize]),
-  );
-}
-
 /** Each key names a part for --only, and its block in docs/results.md. */
-const parts = { train, accuracy, ingredients: ablations, scale, sidecar };
+const parts = { train, accuracy, ingredients: ablations, scale };
 for (const [name, part] of Object.entries(parts)) {
   if (values.only && !values.only.split(',').includes(name)) continue;
   const text = await part();

@@ -1,7 +1,7 @@
 // The sidecar's Gateway: accepts game servers' requests over WebSocket and NATS, and batches them for the
 // Handler.
 import { isDeepStrictEqual } from 'node:util';
-import { defineAim, readToken } from '../../aif/sdk/index.js';
+import { defineAim, readToken, type Timer } from '../../aif/sdk/index.js';
 import { ownSnapshot } from '../../spg/game/own-snapshot.js';
 import { throttleLog } from '../../spg/game/throttle.js';
 import type { Listener, RequestSink } from '../../spg/sidecar/gateway/listener.js';
@@ -57,9 +57,23 @@ export default defineAim<Shape>(async (aim) => {
   const warn = throttleLog(clock, (text) => aim.log.warn(text));
   let isServing = false;
   let isSendScheduled = false;
+  let pause: Timer | undefined;
 
   const sendShare = ([replica, share]: [number, Wire.Share]): void =>
     aim.send('Shares', share, String(replica));
+
+  const sendBatch = (): void => {
+    const pauseMs = batcher.pauseMs(clock.nowMs());
+    if (pauseMs > 0) {
+      pause ??= clock.after(pauseMs, () => {
+        pause = undefined;
+        sendSoon();
+      });
+      return;
+    }
+    const batch = batcher.nextBatch(clock.nowMs());
+    if (batch) aim.send('Requests', batch);
+  };
 
   // Sends at the end of this turn of the event loop, when all the requests that arrived together have been
   // read. It does not use the run's clock, whose timers wait at least a millisecond.
@@ -70,8 +84,7 @@ export default defineAim<Shape>(async (aim) => {
       isSendScheduled = false;
       if (!isServing) return;
       if (pool) return pool.nextShares(clock.nowMs()).forEach(sendShare);
-      const batch = batcher.nextBatch(clock.nowMs());
-      if (batch) aim.send('Requests', batch);
+      sendBatch();
     });
   };
 
@@ -87,7 +100,7 @@ export default defineAim<Shape>(async (aim) => {
     openConnection: (ordering) => batcher.openConnection(clock.nowMs(), ordering),
     submit(connection, bytes, reply) {
       batcher.submit(connection, bytes, clock.nowMs(), reply);
-      sendSoon();
+      if (pool || !batcher.isAwaitingAnswers) sendSoon();
     },
     onRejected(why) {
       batcher.totals.refusals++;
@@ -109,17 +122,24 @@ export default defineAim<Shape>(async (aim) => {
     throw error;
   }
 
+  // Writing replies takes a while. The next batch leaves first, so that the Handler works on it meanwhile.
+  const sendThenReply = (): void => {
+    sendSoon();
+    setImmediate(() => {
+      batcher.sendReplies(clock.nowMs());
+      if (batcher.isDone && isServing) aim.finish();
+    });
+  };
+
   aim.on('Answers', (answers) => {
-    batcher.receiveAnswers(answers, clock.nowMs());
-    if (batcher.isDone) aim.finish();
-    else sendSoon();
+    batcher.receiveAnswers(answers);
+    sendThenReply();
   });
 
   aim.on('Results', (result) => {
-    const done = pool?.receiveResult(result, clock.nowMs());
+    const done = pool?.receiveResult(result);
     if (done) sendRowsAndVerdicts(aim, done);
-    if (batcher.isDone) aim.finish();
-    else sendSoon();
+    sendThenReply();
   });
 
   aim.on('Scores', (message) => {
@@ -163,6 +183,7 @@ export default defineAim<Shape>(async (aim) => {
     },
     async stop() {
       isServing = false;
+      batcher.sendReplies(clock.nowMs());
       aim.send('Summary', { ...batcher.summary, scores: scoreTotals.summary });
       await Promise.all(listeners.map((listener) => listener.close()));
     },

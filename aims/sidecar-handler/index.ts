@@ -80,7 +80,7 @@ export default defineAim<Shape>(async (aim) => {
     onInternalError: (error) => logError(`failed on a request: ${(error as Error).stack}`),
   };
   if (model) {
-    const scratch = new RequestHandler(game, { ...options, players: Infinity });
+    const scratch = new RequestHandler(game, { ...options, matches: Infinity, players: Infinity });
     warmUp(aim.clock, (round) => {
       const { open } = scratch.begin(warmUpBatch(game.columns, round), 0);
       scratch.finish(open, open.questions.map(classic.predict));

@@ -1,10 +1,7 @@
 // The game servers of the sidecar's benchmark. They share its cores, so all that they send is encoded in advance.
 import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
-import type { IncomingMessage } from 'node:http';
-import type { Socket } from 'node:net';
+import { createConnection, type Socket } from 'node:net';
 import { setTimeout } from 'node:timers/promises';
-import { WebSocket } from 'ws';
 import { columnSpecs } from '../../spg/game/columns.js';
 import { openSource } from '../../spg/recordings/open-source.js';
 import type { RecordedMatch } from '../../spg/recordings/recording.js';
@@ -16,6 +13,7 @@ export const TICK_MS = 1000 / 60;
 /** Each player's rows are withheld for the first `length` of `every` requests, so that the twin has to predict them. */
 export const SILENCE = { length: 15, every: 60 };
 const PREDICTIONS = Buffer.from('{"version":1,"type":"predictions"');
+const READ_BUFFER = Buffer.alloc(64 * 1024);
 
 /** One match's requests as WebSocket frames, end to end. Request `n` lies between `offsets[n]` and the next. */
 export interface EncodedMatch {
@@ -89,16 +87,42 @@ export async function encodeMatches(path: string, size: LoadSize): Promise<Encod
   });
 }
 
-interface Connection {
-  webSocket: WebSocket;
-  socket: Socket;
-  answered: number;
+/**
+ * Splits a server's stream into its frames (RFC 6455, 5.2), each of up to 65,535 bytes. Returns what is left of one that
+ * is not complete.
+ */
+function readFrames(bytes: Buffer, onFrame: (isPrediction: boolean) => void): Buffer | undefined {
+  let at = 0;
+  while (at + 4 <= bytes.length) {
+    const isShort = bytes[at + 1]! < 126;
+    const start = at + (isShort ? 2 : 4);
+    const end = start + (isShort ? bytes[at + 1]! : bytes.readUInt16BE(at + 2));
+    if (end > bytes.length) break;
+    onFrame(PREDICTIONS.compare(bytes, start, Math.min(end, start + PREDICTIONS.length)) === 0);
+    at = end;
+  }
+  return at < bytes.length ? Buffer.from(bytes.subarray(at)) : undefined;
 }
 
-async function connect(url: string): Promise<Connection> {
-  const webSocket = new WebSocket(url);
-  const [[response]] = await Promise.all([once(webSocket, 'upgrade'), once(webSocket, 'open')]);
-  return { webSocket, socket: (response as IncomingMessage).socket, answered: 0 };
+/** A WebSocket with no library and no stream, which would take processor time from the sidecar. */
+function connect({ hostname: host, port }: URL, onReply: (isPrediction: boolean) => void): Promise<Socket> {
+  return new Promise((resolve, reject) => {
+    let isOpen = false;
+    let rest: Buffer | undefined;
+    const callback = (length: number): boolean => {
+      const received = READ_BUFFER.subarray(0, length);
+      const bytes = rest ? Buffer.concat([rest, received]) : received;
+      if (isOpen) rest = readFrames(bytes, onReply);
+      else if ((isOpen = bytes.includes('\r\n\r\n'))) resolve(socket);
+      return true;
+    };
+    const onread = { buffer: READ_BUFFER, callback };
+    const socket = createConnection({ host, port: Number(port), noDelay: true, onread }).on('error', reject);
+    socket.write(
+      `GET / HTTP/1.1\r\nHost: ${host}\r\nConnection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\n` +
+        `Sec-WebSocket-Key: ${randomBytes(16).toString('base64')}\r\n\r\n`,
+    );
+  });
 }
 
 export interface PlayOptions {
@@ -120,28 +144,29 @@ export async function play(
 ): Promise<Float64Array> {
   const count = matches.length;
   const roundTripsMs = new Float64Array(options.steps * count).fill(Infinity);
-  const connections = await Promise.all(matches.map(() => connect(url)));
-  const startMs = performance.now();
-  const dueMs = (request: number): number => startMs + (request / count) * TICK_MS;
   let sent = 0;
   let answered = 0;
-  connections.forEach((connection, match) => {
-    connection.webSocket.on('message', (reply: Buffer) => {
-      const request = connection.answered++ * count + match;
-      answered++;
-      if (PREDICTIONS.compare(reply, 0, PREDICTIONS.length) === 0)
-        roundTripsMs[request] = performance.now() - dueMs(request);
-    });
-  });
+  const sockets = await Promise.all(
+    matches.map((_, match) => {
+      let step = 0;
+      return connect(new URL(url), (isPrediction) => {
+        const request = step++ * count + match;
+        answered++;
+        if (isPrediction) roundTripsMs[request] = performance.now() - dueMs(request);
+      });
+    }),
+  );
+  const startMs = performance.now();
+  const dueMs = (request: number): number => startMs + (request / count) * TICK_MS;
   while (answered < roundTripsMs.length && performance.now() - dueMs(answered) < options.maxLagMs) {
     for (const nowMs = performance.now(); sent < roundTripsMs.length && dueMs(sent) <= nowMs; sent++) {
       const step = Math.floor(sent / count);
       if (sent % count === 0) options.onStep(step);
       const { frames, offsets } = matches[sent % count]!;
-      connections[sent % count]!.socket.write(frames.subarray(offsets[step], offsets[step + 1]));
+      sockets[sent % count]!.write(frames.subarray(offsets[step], offsets[step + 1]));
     }
     await setTimeout(1);
   }
-  for (const { webSocket } of connections) webSocket.terminate();
+  for (const socket of sockets) socket.destroy();
   return roundTripsMs;
 }

@@ -27,16 +27,23 @@ export interface ColumnSpec {
 }
 
 export function columnSpecs(layout: Layout): ColumnSpec[] {
-  const inputs = inputSpecs(layout).map((input): Omit<ColumnSpec, 'at'> => {
+  const specs = inputSpecs(layout).map((input, at): ColumnSpec => {
     const kind = input.isDigital ? 'digital' : 'analogue';
-    return { name: input.name, kind, owner: 'gse-ai', period: 0, input };
+    return { name: input.name, at, kind, owner: 'gse-ai', period: 0, input };
   });
-  const state = Object.entries(layout.state).map(([name, declared]): Omit<ColumnSpec, 'at'> => {
+  for (const [name, declared] of Object.entries(layout.state)) {
     const { kind, period = 2 * Math.PI } = declared;
     const engine = engineOf(declared);
-    return { name, kind, owner: engine && AI_OF_ENGINE[engine], period, input: undefined };
-  });
-  return [...inputs, ...state].map((spec, index) => ({ ...spec, at: index }));
+    specs.push({
+      name,
+      at: specs.length,
+      kind,
+      owner: engine && AI_OF_ENGINE[engine],
+      period,
+      input: undefined,
+    });
+  }
+  return specs;
 }
 
 /** The difference `to - from`. For an angle, it is taken the short way round. */

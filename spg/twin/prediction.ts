@@ -42,8 +42,7 @@ export class Prediction {
   }
 
   /** Every column's predicted value. A column that was not asked for is undefined. */
-  cells(at: number): Cell[] {
-    const hasPosition = this.estimate(at) !== undefined;
+  cells(at: number, hasPosition = this.estimate(at) !== undefined): Cell[] {
     return this.columns.map(({ kind }, column) => {
       const value = this.value(column, at);
       if (Number.isNaN(value) || (kind === 'position' && !hasPosition)) return undefined;

@@ -16,6 +16,20 @@ test('inlining is cut only where workers of one AIM crowd the cores', () => {
   expect(inliningFlags({}, 1)).toEqual([]);
 });
 
+test('a worker that asks for memory gets a larger heap, within its limit', () => {
+  const heapOf = (policy) =>
+    flagsOf(policy, 2)
+      .join(' ')
+      .match(/(?<=semi-space-size=|growing-percent=)\d+/g)
+      .map(Number);
+  const requestedBytes = 2 ** 26;
+  expect([{}, { requestedBytes }, { requestedBytes, memoryBytes: 2 ** 27 }].map(heapOf)).toEqual([
+    [2, 100],
+    [8, 400],
+    [4, 100],
+  ]);
+});
+
 test('this Node takes every flag, and collects garbage with them', () => {
   const flags = flagsOf({ workerCount: 14, memoryBytes: 2 ** 27 }, 2);
   const script = 'gc({ type: "minor" }); gc(); "collected"';

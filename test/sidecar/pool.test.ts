@@ -39,10 +39,8 @@ function newPool({ replicas = 3, ticks, ...limits } = {}) {
       post(pool.nextShares(nowMs));
       const member = members.find(({ inbox, isFrozen }) => inbox.length > 0 && !isFrozen);
       if (!member) return;
-      const done = pool.receiveResult(
-        member.replica.work(member.inbox.shift(), nowMs + ++works / 1e6),
-        nowMs,
-      );
+      const done = pool.receiveResult(member.replica.work(member.inbox.shift(), nowMs + ++works / 1e6));
+      batcher.sendReplies(nowMs);
       for (const each of done?.heard.matches ?? [])
         lines.push(...each.lines.map((text) => [each.match, each.serial, text]));
     }

@@ -279,8 +279,8 @@ describe('a batch', () => {
   });
 
   test('of the warm-up is one that gets predictions', () => {
-    const { texts } = warmUpBatch(servedGame(LAYOUT).columns, 0);
-    expect(newHandler().batch(texts).replies[0].predictions).toHaveLength(4);
+    const { texts } = warmUpBatch(servedGame(LAYOUT).columns, 5);
+    expect(newHandler().batch(texts).replies[0].predictions).toHaveLength(2);
   });
 
   test('that asks for too much at once is answered in part', () => {
@@ -342,7 +342,10 @@ describe('the request batcher', () => {
       batcher,
       replies,
       submit,
-      answer: (batch, nowMs) => batcher.receiveAnswers(answer(batch, 0).answers, nowMs),
+      answer(batch, nowMs) {
+        batcher.receiveAnswers(answer(batch, 0).answers);
+        batcher.sendReplies(nowMs);
+      },
     };
   }
 
@@ -360,6 +363,20 @@ describe('the request batcher', () => {
       lateTicks: 3,
       batches: { count: 2, meanSize: 2, maxSize: 3 },
     });
+  });
+
+  test('lets requests gather after a batch of several, and not after a small one', () => {
+    const pauseAfter = (count) => {
+      const { batcher, submit, answer } = newBatcher();
+      for (const match of range(count)) submit(tick(`m${match}`, 1));
+      answer(batcher.nextBatch(0), 1);
+      submit(tick('next', 1), 1);
+      return [batcher.pauseMs(1), batcher.pauseMs(4)];
+    };
+    expect([pauseAfter(3), pauseAfter(4)]).toEqual([
+      [0, 0],
+      [3, 0],
+    ]);
   });
 
   test('sends one empty batch once all matches have fallen idle', () => {

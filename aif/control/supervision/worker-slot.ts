@@ -37,6 +37,7 @@ export function launchPolicyFor(nodes: AimNode[]): LaunchPolicy {
     aimCount: nodes.length,
     isLowPriority: nodes.every((node) => node.isLowPriority),
     memoryBytes: memoryBytes < Infinity ? memoryBytes : undefined,
+    requestedBytes: sum(nodes.map(({ requested }) => requested?.memoryBytes ?? 0)) || undefined,
     program: customWorker?.program,
     shipped: customWorker?.shipped,
     container: containerFor(nodes),

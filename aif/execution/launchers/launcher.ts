@@ -23,6 +23,8 @@ export interface LaunchedWorker {
 export interface LaunchPolicy {
   isLowPriority: boolean;
   memoryBytes?: number;
+  /** The memory that its AIMs ask for. */
+  requestedBytes?: number;
   /** How many AIMs the worker hosts; 1 if absent. */
   aimCount?: number;
   /** How many workers the run has. */

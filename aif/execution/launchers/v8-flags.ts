@@ -12,6 +12,8 @@ const BASE_HEAP_MB = 48;
  */
 const YOUNG_MB = { perAim: 2, max: 16 };
 const OLD = { initialMb: 24, growthPercent: 100 };
+/** A worker whose AIMs ask for memory spends some of it on collecting garbage less often. */
+const REQUESTED = { youngShare: 1 / 8, growthPercent: 400 };
 /** Node's default number of helper threads, which compile code and collect garbage. */
 const MAX_HELPER_THREADS = 4;
 const CROWDED_WORKERS_PER_CORE = 4;
@@ -21,12 +23,17 @@ const CROWDED_WORKERS_PER_CORE = 4;
  * other malloc settings measured no better.
  */
 export function v8Flags(policy: LaunchPolicy, cores = availableParallelism()): string[] {
-  const { memoryBytes = Infinity, aimCount = 1, workerCount = 1 } = policy;
+  const { memoryBytes = Infinity, requestedBytes = 0, aimCount = 1, workerCount = 1 } = policy;
   const limitMb = Math.ceil(memoryBytes / MEGABYTE);
-  const youngMb = Math.min(YOUNG_MB.max, YOUNG_MB.perAim * aimCount, Math.ceil(limitMb / 32));
+  const wantedMb = Math.max(
+    YOUNG_MB.perAim * aimCount,
+    Math.ceil((REQUESTED.youngShare * requestedBytes) / MEGABYTE),
+  );
+  const { growthPercent } = requestedBytes > 0 && limitMb === Infinity ? REQUESTED : OLD;
+  const youngMb = Math.min(YOUNG_MB.max, wantedMb, Math.ceil(limitMb / 32));
   const flags = [`--max-semi-space-size=${youngMb}`];
   // Left alone, V8 lets some 64 MB of dead messages pile up in each process before it collects them.
-  flags.push(`--initial-old-space-size=${OLD.initialMb}`, `--heap-growing-percent=${OLD.growthPercent}`);
+  flags.push(`--initial-old-space-size=${OLD.initialMb}`, `--heap-growing-percent=${growthPercent}`);
   // V8 lets garbage pile up according to the size of its heap, so that has to fit the limit.
   if (limitMb < Infinity) flags.push(`--max-old-space-size=${limitMb + BASE_HEAP_MB}`);
   // V8's helper threads must leave a core to the AIMs' thread. Nor may that thread wait for them in a young

@@ -152,7 +152,7 @@ export class ReplicaPool {
   /**
    * Handles a replica's result. It returns the completed batch, unless that is stale and must have no effect.
    */
-  receiveResult(result: ShareResult, nowMs: number): ShareDone | undefined {
+  receiveResult(result: ShareResult): ShareDone | undefined {
     const done = 'done' in result ? result.done : undefined;
     const batch = 'done' in result ? result.done.answers.batch : result.missed;
     const replica = this.replicas.find(({ inFlight }) => inFlight?.share.requests.batch === batch);
@@ -174,7 +174,7 @@ export class ReplicaPool {
     } else {
       replica.follows = batch;
       for (const match of inFlight!.arriving) match.failedMoves = 0;
-      this.accept(replica, done, nowMs);
+      this.accept(replica, done);
     }
     return done;
   }
@@ -214,7 +214,7 @@ export class ReplicaPool {
     return { share, arriving, timeoutMs: failoverMs * 2 ** Math.min(MAX_DOUBLINGS, doublings) };
   }
 
-  private accept(replica: ReplicaState, { answers, copies }: ShareDone, nowMs: number): void {
+  private accept(replica: ReplicaState, { answers, copies }: ShareDone): void {
     const requests = replica.queue.splice(0, answers.texts.length);
     for (const { match, text } of requests) match?.appendToLog(text);
     for (const copy of copies) {
@@ -228,7 +228,7 @@ export class ReplicaPool {
       this.matches.delete(match.id);
       replica.matches.delete(match);
     }
-    this.batcher.answer(requests, answers, nowMs);
+    this.batcher.answer(requests, answers);
   }
 
   /**

@@ -43,6 +43,11 @@ const MAX_BATCH_LENGTH = 2 * 1024 * 1024;
 const MAX_BATCH_REQUESTS = 512;
 /** A connection may send this many seconds' worth of requests at once, as it does after a stall. */
 const BURST_SECONDS = 2;
+/**
+ * A batch costs as much as dozens of requests do, however few it holds. So after one of at least this many requests, the
+ * next leaves no sooner than this long after it.
+ */
+const PACING = { requests: 4, ms: 4 };
 /** The Handler measures idleness from when a batch was sent, which is a little after it was made. */
 const IDLE_MARGIN_MS = 100;
 
@@ -66,7 +71,7 @@ export function countFitting<Item>(
 export function batchOf(queue: PendingRequest[], maxCount: number, nowMs: number): Requests {
   const count = countFitting(queue, Math.min(MAX_BATCH_REQUESTS, maxCount), ({ text }) => text.length);
   const batched = queue.slice(0, count);
-  const waitedMs = Float64Array.from(batched, ({ receivedAtMs }) => nowMs - receivedAtMs);
+  const waitedMs = new Float64Array(batched.map(({ receivedAtMs }) => nowMs - receivedAtMs));
   // The id is not a counter, because a restarted gateway may still get answers to its predecessor's batches.
   return { batch: randomUUID(), texts: batched.map(({ text }) => text), waitedMs };
 }
@@ -97,8 +102,10 @@ export class RequestBatcher {
 
   /** In order of arrival. The requests of the batch in flight stay at the front until they are answered. */
   private readonly queue: PendingRequest[] = [];
+  private readonly answered: PendingRequest[] = [];
   private queuedLength = 0;
   private batchInFlight: string | undefined;
+  private pacedUntilMs = -Infinity;
   private hasHadOwnAnswers = false;
   /** When the matches of the last batch will have fallen idle. */
   private idleAtMs = Infinity;
@@ -115,6 +122,10 @@ export class RequestBatcher {
 
   get isEmpty(): boolean {
     return this.queue.length === 0;
+  }
+
+  get isAwaitingAnswers(): boolean {
+    return this.batchInFlight !== undefined;
   }
 
   get summary(): SidecarSummary {
@@ -147,9 +158,14 @@ export class RequestBatcher {
     }
     connection.pendingCount++;
     this.queuedLength += text.length;
-    const request = { connection, text, receivedAtMs: nowMs, reply };
+    const request = { connection, text, receivedAtMs: nowMs, reply, answer: undefined };
     connection.unanswered?.push(request);
     this.queue.push(request);
+  }
+
+  /** How long the next batch should wait for more requests. */
+  pauseMs(nowMs: number): number {
+    return this.batchInFlight === undefined && !this.isEmpty ? Math.max(0, this.pacedUntilMs - nowMs) : 0;
   }
 
   /**
@@ -162,19 +178,22 @@ export class RequestBatcher {
     this.idleAtMs = this.isEmpty ? Infinity : nowMs + this.limits.idleSeconds * 1000 + IDLE_MARGIN_MS;
     const requests = batchOf(this.queue, this.ticksLeft, nowMs);
     this.batchInFlight = requests.batch;
+    const { length } = requests.texts;
+    this.pacedUntilMs =
+      length >= PACING.requests && length === this.queue.length ? nowMs + PACING.ms : -Infinity;
     return requests;
   }
 
-  receiveAnswers(answers: Answers, nowMs: number): void {
+  receiveAnswers(answers: Answers): void {
     const isOurs = answers.batch === this.batchInFlight;
     if (isOurs) {
       this.batchInFlight = undefined;
       this.hasHadOwnAnswers = true;
-      this.answer(this.queue.splice(0, answers.texts.length), answers, nowMs);
+      this.answer(this.queue.splice(0, answers.texts.length), answers);
     } else if (!this.hasHadOwnAnswers) {
       // These answer an earlier gateway's batch, and only add to the totals. Any that come later are repeats
       // from a restarted Handler.
-      this.answer([], answers, nowMs);
+      this.answer([], answers);
     }
   }
 
@@ -186,7 +205,8 @@ export class RequestBatcher {
     return this.queue.splice(0);
   }
 
-  answer(requests: PendingRequest[], { texts, areTicks, tickMs, tally }: Answers, nowMs: number): void {
+  /** The replies wait for `sendReplies`. */
+  answer(requests: PendingRequest[], { texts, areTicks, tickMs, tally }: Answers): void {
     const { totals } = this;
     for (const name of ['matches', 'rows', 'predictions', 'refusals'] as const) totals[name] += tally[name];
     totals.hash = BigInt.asUintN(64, totals.hash + tally.hash);
@@ -194,19 +214,24 @@ export class RequestBatcher {
     if (texts.length > 0) totals.batches++;
     totals.batched += texts.length;
     totals.largestBatch = Math.max(totals.largestBatch, texts.length);
-    requests.forEach((request, at) =>
-      this.finish(request, texts[at]!, areTicks[at] ? tickMs : Infinity, nowMs),
-    );
+    requests.forEach((request, at) => {
+      request.answer = { text: texts[at]!, lateAfterMs: areTicks[at] ? tickMs : Infinity };
+      this.answered.push(request);
+    });
+  }
+
+  sendReplies(nowMs: number): void {
+    for (const request of this.answered.splice(0)) this.finish(request, nowMs);
   }
 
   refuse(request: PendingRequest, refusal: RequestError, nowMs: number): void {
     this.totals.refusals++;
-    this.finish(request, errorReply(refusal, tryParse(request.text)), Infinity, nowMs);
+    request.answer = { text: errorReply(refusal, tryParse(request.text)), lateAfterMs: Infinity };
+    this.finish(request, nowMs);
   }
 
-  /** Stores a reply, and sends every reply of its connection that has none missing before it. */
-  private finish(request: PendingRequest, text: string, lateAfterMs: number, nowMs: number): void {
-    request.answer = { text, lateAfterMs };
+  /** Sends every reply of the request's connection that has none missing before it. */
+  private finish(request: PendingRequest, nowMs: number): void {
     const { connection } = request;
     const unanswered = connection.unanswered ?? [request];
     while (unanswered[0]?.answer) {

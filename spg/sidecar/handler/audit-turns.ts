@@ -20,9 +20,9 @@ const SEPARATOR = '\n';
 export class AuditTurns {
   /** Whether only some of the players are being judged. */
   isRationed = false;
-  /** It is undefined until the budget is first exceeded. */
-  state: ScheduleState<string> | undefined;
 
+  /** It is undefined until the budget is first exceeded. */
+  private state: ScheduleState<string> | undefined;
   private readonly turnMs: number;
   private turnEndMs = -Infinity;
   private load: Load = { players: 0, isBehind: false };
@@ -46,8 +46,14 @@ export class AuditTurns {
     if (mayOverflow || nowMs >= this.turnEndMs) this.beginTurn(matches, batchId, nowMs);
   }
 
-  /** Makes the next batch begin a turn, as it does after a restore. */
-  endTurn(): void {
+  snapshot(): ScheduleState<string> | undefined {
+    return this.isRationed ? this.state : undefined;
+  }
+
+  /** Goes on from a snapshot, with a new turn at the next batch. Call it before the matches are restored. */
+  restore(state: ScheduleState<string> | undefined): void {
+    this.state = state;
+    this.isRationed = state !== undefined;
     this.turnEndMs = -Infinity;
     this.credit = 0;
   }

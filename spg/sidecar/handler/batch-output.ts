@@ -23,7 +23,11 @@ export class BatchOutput {
   private readonly hash = new RowHash();
   private readonly byMatch = new Map<LiveMatch, MatchLines>();
 
-  constructor(private readonly isRecording: boolean) {}
+  /** In a replay of requests that have been answered, nothing is judged, since its verdict would be lost. */
+  constructor(
+    private readonly isRecording: boolean,
+    readonly isReplay = false,
+  ) {}
 
   get tally(): Tally {
     return { ...this.counts, predictions: 0, refusals: 0, hash: this.hash.value };

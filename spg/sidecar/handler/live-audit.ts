@@ -108,6 +108,11 @@ export class LiveAudit {
     this.roles = roles;
   }
 
+  endTurn(): void {
+    this.roles &&= new Map();
+    this.lastTurn = undefined;
+  }
+
   /** How many rows have been judged since the last call. */
   takeJudgedRows(): number {
     const { judgedRows } = this;

@@ -44,6 +44,9 @@ export interface SavedMatch {
   unseen: { model: string | undefined; values: UnseenValue[] };
 }
 
+/** Looking for old rows reads memory that nothing else does, so it is not done at every request. */
+const FORGET_EVERY_TICKS = 16;
+
 /** A serial ends with the number of its round in the replica. */
 function phaseOf(serial: string): number {
   return Number(serial.slice(serial.lastIndexOf('/') + 1)) || 0;
@@ -69,6 +72,7 @@ export class LiveMatch {
   /** The part of `unseen` that `takeForScore` has not given out. */
   private readonly newlyUnseen: UnseenValue[] = [];
   private unsent: PlayerVerdict[] = [];
+  private forgetAtTick = -Infinity;
 
   /** `serial` distinguishes it from every other round or match that has had the same id. */
   constructor(
@@ -254,7 +258,11 @@ export class LiveMatch {
 
   /** Drops old rows and long-absent players, which invalidates every sample point from this match. */
   prune(): void {
-    this.history.forget(this.tick);
+    if (this.tick >= this.forgetAtTick) {
+      this.history.forget(this.tick);
+      this.forgetAtTick =
+        this.tick + FORGET_EVERY_TICKS - (Math.abs(this.tick + phaseOf(this.serial)) % FORGET_EVERY_TICKS);
+    }
     for (const [player, { tick, leftTick }] of this.roster) {
       if (Math.max(tick, leftTick) >= this.tick - this.game.maxAhead) continue;
       this.roster.delete(player);

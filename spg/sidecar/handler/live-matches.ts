@@ -41,7 +41,7 @@ export interface SavedMatches {
   /** More matches, each as it was a little earlier. Only a checkpoint has them. */
   copies?: SavedCopies;
   undelivered: [string, Undelivered][];
-  /** The order of the audit's turns. The copy of one match has none. */
+  /** The order of the audit's turns. It is absent while everyone is judged, and in the copy of one match. */
   schedule?: ScheduleState<string>;
 }
 
@@ -72,9 +72,8 @@ const MAX_UNDELIVERED = 1024;
 export class LiveMatches {
   private readonly byId = new Map<string, LiveMatch>();
   private readonly undelivered = new Map<string, Undelivered>();
-  private readonly copies = new MatchCopies(this.byId, (match) => match.snapshot(this.rowsToSave));
+  private readonly copies = new MatchCopies(this.byId);
   private roundCount = 0;
-  private rowsToSave = MIN_SAVED_ROWS;
   /** Every match has had a request at this time or since. */
   private allHeardAtMs = -Infinity;
 
@@ -112,7 +111,6 @@ export class LiveMatches {
   }
 
   beginBatch(id: string, load: Load, nowMs: number): void {
-    this.rowsToSave = this.rowsToSaveOf(load.players);
     this.auditSettings?.turns.update(this.byId, id, load, nowMs);
   }
 
@@ -170,22 +168,28 @@ export class LiveMatches {
 
   /** Saves these matches, and skips any id that is unknown. By default, it saves everything. */
   snapshot(ids?: string[]): SavedMatches {
-    const rowsToSave = this.rowsToSaveOf(this.countRemembered());
+    const affordableRows =
+      SNAPSHOT_ROWS_BYTES / rowBytes(this.game.columns) / Math.max(1, this.countRemembered());
+    const rowsToSave = Math.max(MIN_SAVED_ROWS, Math.floor(affordableRows));
     const saved = this.describe(ids ?? this.ids);
     for (const id of ids ?? this.byId.keys())
       if (this.byId.has(id)) saved.matches.push([id, this.byId.get(id)!.snapshot(rowsToSave)]);
-    return ids ? saved : { ...saved, schedule: this.auditSettings?.turns.state };
+    return ids ? saved : { ...saved, schedule: this.auditSettings?.turns.snapshot() };
   }
 
   checkpoint(): SavedMatches {
     if (!this.copies.isInUse) return this.snapshot();
-    const schedule = this.auditSettings?.turns.state;
+    const schedule = this.auditSettings?.turns.snapshot();
     return { ...this.describe([...this.undelivered.keys()]), copies: this.copies.save(), schedule };
   }
 
   dropUnsaved(): void {
-    for (const { paths } of this.byId.values()) paths.clear();
-    this.auditSettings?.turns.endTurn();
+    for (const { paths, audit } of this.byId.values()) {
+      paths.clear();
+      audit?.endTurn();
+    }
+    const turns = this.auditSettings?.turns;
+    turns?.restore(turns.snapshot());
   }
 
   /** Adds saved matches to the present ones, regardless of the limits. */
@@ -197,7 +201,7 @@ export class LiveMatches {
     if (difference) throw new InputError(`the matches being served have another layout: ${difference}`);
     this.roundCount = Math.max(this.roundCount, begun);
     this.allHeardAtMs = -Infinity;
-    if (schedule && this.auditSettings) this.auditSettings.turns.state = schedule;
+    if (schedule) this.auditSettings?.turns.restore(schedule);
     for (const [id, match] of [...matches, ...(copies ? readCopies(copies) : [])])
       this.byId.set(id, LiveMatch.restore(this.game, match, names, this.auditSettings));
     for (const [id, held] of undelivered) this.undelivered.set(id, held);
@@ -209,11 +213,6 @@ export class LiveMatches {
     const match = new LiveMatch(game, serial, counter, auditSettings && new LiveAudit(auditSettings));
     match.ids = this.limits.ids;
     return match;
-  }
-
-  private rowsToSaveOf(players: number): number {
-    const affordable = SNAPSHOT_ROWS_BYTES / rowBytes(this.game.columns) / Math.max(1, players);
-    return Math.max(MIN_SAVED_ROWS, Math.floor(affordable));
   }
 
   /** A snapshot with no match yet, and with the verdicts that wait for these ids. */

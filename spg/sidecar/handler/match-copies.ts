@@ -20,6 +20,8 @@ interface Copy {
 const MAX_EXACT_MATCHES = 16;
 /** A match is copied again after this time, or after this many ticks if they come faster. */
 const REFRESH_AFTER = { ms: 1000, ticks: 128 };
+/** The rows of each player in a copy. They give a velocity and an acceleration. */
+const COPIED_ROWS = 4;
 /** A batch copies at most one of this many of its matches, so that those which began together drift apart. */
 const MATCHES_PER_COPY = 16;
 
@@ -31,10 +33,7 @@ const MATCHES_PER_COPY = 16;
 export class MatchCopies {
   private readonly copies = new WeakMap<LiveMatch, Copy>();
 
-  constructor(
-    private readonly matches: ReadonlyMap<string, LiveMatch>,
-    private readonly snapshotOf: (match: LiveMatch) => SavedMatch,
-  ) {}
+  constructor(private readonly matches: ReadonlyMap<string, LiveMatch>) {}
 
   get isInUse(): boolean {
     return this.matches.size > MAX_EXACT_MATCHES;
@@ -65,7 +64,10 @@ export class MatchCopies {
 
   private refresh(match: LiveMatch): Uint8Array {
     const { revision, tick, heardAtMs } = match;
-    const bytes = serialize(this.snapshotOf(match));
+    const saved = match.snapshot(COPIED_ROWS);
+    // The digests would be most of a copy. They only help to tell a new round from late rows, and soon refill.
+    saved.counter.digests = undefined;
+    const bytes = serialize(saved);
     this.copies.set(match, { bytes, revision, tick, heardAtMs });
     return bytes;
   }

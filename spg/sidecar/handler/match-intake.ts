@@ -93,7 +93,7 @@ export class MatchIntake {
       ignored = applyRequest(match, each, itsRows, this.reader, listener);
       match.takeForScore(output);
     }
-    const verdicts = match.assess();
+    const verdicts = output.isReplay ? [] : match.assess();
     output.addVerdicts(name, verdicts);
     output.judgedRows += match.audit?.takeJudgedRows() ?? 0;
     const notice = this.staleness.takeNotice();

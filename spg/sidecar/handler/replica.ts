@@ -38,7 +38,9 @@ export class Replica {
     for (const arrival of arrivals) this.adopt(arrival, nowMs);
     const { open, startedOrEnded, warnings, judgedRows, ...rowsAndVerdicts } = handler.begin(requests, nowMs);
     this.lastBatch = requests.batch;
-    const copied = step === 'report' ? handler.matchIds : [...new Set([...wanted, ...startedOrEnded])];
+    // A match is copied after a verdict, since the replica that takes it over may not reach the same one.
+    const changed = [...startedOrEnded, ...rowsAndVerdicts.verdicts.map(({ match }) => match)];
+    const copied = step === 'report' ? handler.matchIds : [...new Set([...wanted, ...changed])];
     return {
       open,
       warnings,

@@ -117,7 +117,7 @@ export class RequestHandler {
    * sent.
    */
   catchUp(texts: string[], nowMs: number): void {
-    const batch = this.newBatch(nowMs);
+    const batch = { ...this.newBatch(nowMs), output: new BatchOutput(false, true) };
     for (const text of texts) {
       try {
         const request = validateRequest(parseRequest(text));

@@ -3,24 +3,7 @@ import type { GSp } from '../../game/messages/wire.generated.js';
 import { Prediction } from '../../twin/prediction.js';
 import type { ServedGame } from '../served-game.js';
 import type { CategoryDictionary } from './category-dictionary.js';
-
-/** No number in a reply is rounded by more than this, however large it is. */
-const MAX_ROUNDING = 1e-7;
-
-/** Drops the digits that come only from a network's 32-bit floats: it gives 0.1 for 0.10000000149011612. */
-function shortenFloat(value: number): number {
-  if (Number.isInteger(value)) return value;
-  const isClose = (short: number): boolean =>
-    Math.fround(short) === Math.fround(value) && Math.abs(short - value) <= MAX_ROUNDING;
-  const short = Number(value.toPrecision(7));
-  if (isClose(short)) return short;
-  const longer = Math.abs(value) < 1 ? Number(value.toPrecision(9)) : Math.round(value * 1e8) / 1e8;
-  return isClose(longer) ? longer : value;
-}
-
-function numberText(value: number | undefined): string {
-  return value !== undefined && Number.isFinite(value) ? String(shortenFloat(value)) : 'null';
-}
+import { numberText } from './number-text.js';
 
 /** One answer of the twin. */
 export interface TwinAnswer {
@@ -53,9 +36,9 @@ export class PredictionWriter {
     const prediction = new Prediction(message, this.game.columns);
     const fieldsAt = (at: number): string => {
       const estimate = prediction.estimate(at);
-      const cells = prediction.cells(at);
+      const cells = prediction.cells(at, estimate !== undefined);
       const method = estimate ? `"${estimate.method}"` : 'null';
-      let text = `"gap":${gaps[at]},"method":${method},"radius":${numberText(estimate?.radius)},"inputs":{`;
+      let text = `"gap":${gaps[at]},"method":${method},"radius":${numberText(estimate?.radius ?? NaN)},"inputs":{`;
       for (let column = 0; column < keys.length; column++)
         text += keys[column] + this.cellText(column, cells[column]);
       return text + ending;
@@ -64,6 +47,6 @@ export class PredictionWriter {
   }
 
   private cellText(column: number, cell: Cell): string {
-    return typeof cell === 'string' ? this.dictionaries[column]!.jsonOf(cell) : numberText(cell);
+    return typeof cell === 'string' ? this.dictionaries[column]!.jsonOf(cell) : numberText(cell ?? NaN);
   }
 }

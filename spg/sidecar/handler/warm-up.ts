@@ -4,30 +4,34 @@ import type { PlayerRow, TickRequest } from '../protocol.generated.js';
 import { PROTOCOL_VERSION } from '../protocol.js';
 import type { Requests } from '../wire.generated.js';
 
-const PLAYERS = ['a', 'b', 'c', 'd'];
+const PLAYERS = ['a', 'b'];
+/** Enough that the players are judged in turns, and that silences are predicted as paths. */
+const MATCHES = 20;
+/** Each player is silent for the first `length` of `every` ticks. */
+const SILENCE = { length: 3, every: 20 };
 
-/**
- * One tick of a synthetic match in which every player is predicted. It warms up the JIT compiler before real
- * requests come.
- */
+function rowOf(columns: ColumnSpec[], player: string, tick: number, seed: number): PlayerRow {
+  const row: Required<Pick<PlayerRow, 'player' | 'inputs' | 'state'>> = { player, inputs: {}, state: {} };
+  for (const { name, at, kind, input } of columns)
+    row[input ? 'inputs' : 'state'][name] = kind === 'category' ? String(seed % 2) : noise(tick, at, seed);
+  return row;
+}
+
+/** One tick of some synthetic matches. It warms up the JIT compiler before real requests come. */
 export function warmUpBatch(columns: ColumnSpec[], tick: number): Requests {
-  const players = PLAYERS.map((player, index): PlayerRow => {
-    const cellsOf = (some: ColumnSpec[]): PlayerRow['state'] =>
-      Object.fromEntries(
-        some.map(({ name, at, kind }) => [name, kind === 'category' ? index : noise(tick, at, index)]),
-      );
-    const inputs = columns.filter(({ input }) => input);
-    const state = columns.filter(({ input }) => !input);
-    return { player, inputs: cellsOf(inputs), state: cellsOf(state) };
+  const texts = Array.from({ length: MATCHES }, (_, match) => {
+    const players = PLAYERS.flatMap((player, at) => {
+      const seed = match * PLAYERS.length + at;
+      return (tick + seed) % SILENCE.every < SILENCE.length ? [] : rowOf(columns, player, tick, seed);
+    });
+    const request: TickRequest = {
+      version: PROTOCOL_VERSION,
+      type: 'tick',
+      match: `warm-up ${match}`,
+      tick,
+      players,
+    };
+    return JSON.stringify(match === 0 ? { ...request, want: PLAYERS, ahead: 2 } : request);
   });
-  const request: TickRequest = {
-    version: PROTOCOL_VERSION,
-    type: 'tick',
-    match: 'warm-up',
-    tick,
-    players,
-    want: PLAYERS,
-    ahead: 2,
-  };
-  return { batch: '', texts: [JSON.stringify(request)], waitedMs: new Float64Array(1) };
+  return { batch: '', texts, waitedMs: new Float64Array(MATCHES) };
 }

@@ -37,10 +37,12 @@ export function driftRunner({ manifest, extractor, networks }: LoadedModel): Net
     const series = wanted.map(([column, { name }]) => {
       const { min, max } = findSeries(format.columns, name)!.input!;
       const history = findSeries(scenes.own.columns, name)!.values;
-      const values = Float64Array.from(scenes.gaps, (gap, at) => {
+      const values = new Float64Array(scenes.gaps.length);
+      scenes.gaps.forEach((gap, at) => {
         const scene = Math.floor(at / gapsPerScene);
         const slope = driftSlope(outputs, scene, column, gap);
-        return history[scene * scenes.own.length]! + Math.round(slope / QUANTUM) * QUANTUM * (max - min);
+        values[at] =
+          history[scene * scenes.own.length]! + Math.round(slope / QUANTUM) * QUANTUM * (max - min);
       });
       return { name, values, categories: [] };
     });

@@ -77,10 +77,11 @@ export function columnRunner(
     const { name, kind, at: column } = target.spec;
     const current = currentReader(scenes, target);
     const table = new CategoryTable();
-    const values = Float64Array.from(scenes.gaps, (gap, at) => {
-      const value = head.value(target, current(at), gap, outputs, at * head.outputCount);
-      return kind === 'category' ? table.codeOf(vocabularies[column]![value]) : value;
-    });
+    const values = new Float64Array(scenes.gaps.length);
+    for (let at = 0; at < values.length; at++) {
+      const value = head.value(target, current(at), scenes.gaps[at]!, outputs, at * head.outputCount);
+      values[at] = kind === 'category' ? table.codeOf(vocabularies[column]![value]) : value;
+    }
     return { name, values, categories: table.texts };
   }
 
