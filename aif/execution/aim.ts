@@ -45,6 +45,8 @@ export interface Aim<Shape extends AimShape = AnyShape> {
   readonly name: string;
   /** Which replica this is, counted from 0, and how many there are. An AIM without replicas is 0 of 1. */
   readonly replica: { index: number; count: number };
+  /** Whether this instance goes on from a checkpoint after a failure. Messages then wait for its set-up. */
+  readonly isRestart: boolean;
   /** The values of the parameters that the descriptor declares. An optional one that was not set is absent. */
   readonly params: Readonly<Shape['params']>;
   /** A pino logger. Its records carry this AIM's name, and are shown by `aif run` and `aif logs`. */

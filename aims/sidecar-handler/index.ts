@@ -61,6 +61,8 @@ interface Batch {
   rest?: Omit<ShareDone, 'answers'>;
 }
 
+const RESTORE_EVERY_ROUNDS = 8;
+
 export default defineAim<Shape>(async (aim) => {
   const game = await openServedGame(aim, GAMES);
   const { policy, backend } = aim.params;
@@ -79,11 +81,15 @@ export default defineAim<Shape>(async (aim) => {
       detector && policy !== 'off' ? { detector, policy, budget: aim.params.auditBudget } : undefined,
     onInternalError: (error) => logError(`failed on a request: ${(error as Error).stack}`),
   };
-  if (model) {
+  // Every match waits while the only replica restarts, so that one has no warm-up.
+  if (model && !(aim.isRestart && aim.replica.count === 1)) {
     const scratch = new RequestHandler(game, { ...options, matches: Infinity, players: Infinity });
     warmUp(aim.clock, (round) => {
       const { open } = scratch.begin(warmUpBatch(game.columns, round), 0);
       scratch.finish(open, open.questions.map(classic.predict));
+      // A failover is rare, and so would find its code cold.
+      if (aim.replica.count > 1 && round % RESTORE_EVERY_ROUNDS === 0)
+        scratch.restore(structuredClone(scratch.snapshot(scratch.matchIds.slice(-1))));
     });
   }
 

@@ -74,7 +74,7 @@ export interface TickRequest {
    */
   ahead?: number | number[];
   /**
-   * A number, 0 or more: the wait in the sidecar after which no prediction is of use.
+   * A number, 0 or more: the wait in the sidecar after which no prediction is of use. With it, a sidecar that is behind predicts only players who have no row at this tick.
    */
   timeoutMs?: number;
 }

@@ -67,7 +67,7 @@ async function knownLayout(
  * empty, which selects the classic method.
  */
 export async function openPredictor(
-  aim: Pick<Aim<{ params: AiParams }>, 'params' | 'access' | 'log' | 'clock' | 'signal'>,
+  aim: Pick<Aim<{ params: AiParams }>, 'params' | 'access' | 'log' | 'clock' | 'signal' | 'isRestart'>,
   name: AiName,
   games: Games,
 ): Promise<Predictor | OnnxPredictor> {
@@ -85,6 +85,7 @@ export async function openPredictor(
   aim.signal.addEventListener('abort', () => predictors.close());
   // The built-in networks read only the scenes. GSE-AI's inputs are in GM* for AIMs that replace them.
   const predict = predictors.byName[name] ?? classic;
+  if (aim.isRestart) return predict;
   const scenes = trialScenes(model, 2, [1, 2]);
   // Each call gets a new window object, since the features of the same one would come from the cache.
   warmUp(aim.clock, () => predict({ scenes: { ...scenes, own: { ...scenes.own } }, inputs: [] }));

@@ -51,3 +51,17 @@ describeWithBroker('with a process for each AIM', () => {
     ]);
   });
 });
+
+test('an AIM knows during its set-up whether it goes on from a checkpoint', async () => {
+  const Ports = [input('In'), output('Out', 'boolean')];
+  // Storage's answer comes after that of the checkpoint, which was sent first.
+  const code = `const { isRestart } = aim;
+    aim.on('In', () => {});
+    const failLater = async () => { await aim.storage.list(''); aim.fail(new Error('on purpose')); };
+    return { snapshot() { if (!isRestart) setImmediate(failLater); }, start: () => aim.send('Out', isRestart) };`;
+  const aims = { A: { Ports, RestartLimit: 1, code } };
+  const file = writeWorkflow({ Ports, aims, links: [link('.In', 'A.In'), link('A.Out', '.Out')] });
+  const { outputs, until } = await started(file, { bus: 'inline' });
+  await until(() => outputs.length === 2);
+  expect(outputs).toEqual([false, true]);
+});

@@ -37,7 +37,7 @@ export function sentTooEarly(port: string): Error {
 
 /** Builds the `aim` object that an AIM's set-up gets. The handlers that it passes to `on` go into `handlers`. */
 export function createAim(
-  { node, resources }: AimPlan,
+  { node, resources, checkpoint }: AimPlan,
   { controller, log, handlers }: { controller: Caller<ControllerApi>; log: Logger; handlers: Handlers },
   controls: InstanceControls,
 ): Aim {
@@ -45,6 +45,7 @@ export function createAim(
     ...controls,
     name: node.name,
     replica: node.replica,
+    isRestart: checkpoint !== undefined,
     params: node.params,
     log,
     storage: remoteStorage(controller, node.name),
