@@ -1,6 +1,6 @@
 // Interest management: finds the part of a frame that a game lets a player see.
 import { matchRows, pickColumns, pickRows, pickValues, rowOf } from './messages/frame.js';
-import type { Column, Frame, Operations, Table } from './messages/wire.generated.js';
+import type { Frame, Operations, Table } from './messages/wire.generated.js';
 import type { Camera } from './view.js';
 import type { Audience, Visibility } from './visibility.js';
 

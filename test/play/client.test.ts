@@ -2,7 +2,6 @@
 import { createRandom, LINK_PRESETS } from '../../netcode/index.js';
 import { findTable, Origin } from '../../spg/game/messages/frame.js';
 import { encodeClientPacket } from '../../spg/server/packets/client-packets.js';
-import { range } from '../support/workflows.js';
 import { join, play } from './stepped-client.js';
 import {
   distanceBetween,
