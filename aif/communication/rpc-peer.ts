@@ -1,6 +1,7 @@
 import { Decoder, Encoder } from '@msgpack/msgpack';
 import { InputError, isInputError, messageOf } from '../platform/errors.js';
 import type { Bus, Subscription } from './bus/bus.js';
+import { alignedCopy } from './codec/bytes.js';
 
 /** A set of methods, each with at most one argument. */
 type Api<T> = { [K in keyof T]: (argument: never) => unknown };
@@ -60,7 +61,10 @@ export class RpcPeer<Remote extends Api<Remote>> {
     /** A peer that replaces another must start above all of the other's ids, or its calls look like repeats. */
     private nextId = 0,
   ) {
-    this.subscription = bus.subscribe(subjects.receive, (bytes) => this.receive(bytes));
+    // Arguments and results view the bytes, and an AIM may change what it gets from Storage.
+    this.subscription = bus.subscribe(subjects.receive, (bytes, isShared) =>
+      this.receive(isShared ? alignedCopy(bytes) : bytes),
+    );
   }
 
   call<K extends keyof Remote & string>(

@@ -83,6 +83,8 @@ export class QuiescenceDetector {
     const status = this.workerStatuses.get(worker);
     if (!status) return;
     status.progress = progress;
+    const { timeMs, step } = progress;
+    if (timeMs !== undefined && step > this.now.step) this.now = { timeMs, step };
     // `pairs` alternates the id of a link and its position.
     const recordPositions = (pairs: number[], end: 'from' | 'to', positions: number[]): void => {
       for (let index = 0; index < pairs.length; index += 2) {
@@ -131,6 +133,10 @@ export class QuiescenceDetector {
       due.push(worker);
     }
     return due;
+  }
+
+  hasTimers(worker: string): boolean {
+    return (this.workerStatuses.get(worker)?.progress?.nextTimerMs ?? Infinity) < Infinity;
   }
 
   consumedOn(link: Link): number {

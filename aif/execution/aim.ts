@@ -63,11 +63,21 @@ export interface Aim<Shape extends AimShape = AnyShape> {
   /**
    * Sets the handler of an input port. Call it during set-up: messages to a port with no handler are dropped.
    *
-   * Numeric arrays in a message are typed arrays that view the received bytes. Copy one before you change it.
+   * The message is this AIM's own, unless it has called `shareInputs`. Numeric arrays in it are typed arrays that
+   * view the received bytes. Copy one before you change it.
    *
    * @throws If the descriptor declares no such input, or if the port already has a handler.
    */
   on<Port extends PortName<Shape['inputs']>>(port: Port, handler: Handler<Shape['inputs'][Port]>): void;
+
+  /**
+   * Promises that this AIM never changes a message that it receives, or any part of one. It may still keep them. The
+   * AIMs of a worker that make this promise share one decoded message, and each saves a copy and a decoding. Call it
+   * during set-up.
+   *
+   * A sample of the messages is checked. If the AIM has changed one, it gets a warning, and copies from then on.
+   */
+  shareInputs(): void;
 
   /**
    * Sends a message on an output port. The message is checked and encoded at once, so you may reuse the object.

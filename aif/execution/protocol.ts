@@ -106,6 +106,8 @@ export interface ProgressReport {
   isIdle: boolean;
   isHeartbeat: boolean;
   step: number;
+  /** The stepped clock's time at `step`. Only a worker that steps the clock by itself needs to give it. */
+  timeMs?: number;
   /** The round of the latest `watch` call that the worker has received. */
   round: number;
   nextTimerMs: number | null;
@@ -170,7 +172,11 @@ export interface LifecycleApi {
   connect(nothing: null): Promise<void>;
   /** `epochMs` is the run's time 0, in milliseconds since 1970. */
   start(from: ClockReading & { epochMs: number }): void;
-  advance(to: ClockReading): void;
+  /**
+   * With `mayContinue`, nothing outside the worker can make a message or has a timer. So the worker may take further
+   * steps by itself, until it sends a message to another worker, fails, or gets `direct` or `cut`.
+   */
+  advance(to: ClockReading & { mayContinue?: boolean }): void;
   /** Asks the worker to report its progress now, and whenever it becomes idle. */
   watch(round: number): void;
   /** These AIMs are gone for good. */

@@ -51,6 +51,7 @@ export default defineAim<Shape>(async (aim) => {
       aim.log[verdict.flagged ? 'warn' : 'info'](`player ${verdict.player} ${describeDecision(verdict)}`);
     }
   };
+  aim.shareInputs();
   aim.on('GS', (state) => publish(auditor.addState(state)));
   aim.on('Violations', (violations) => publish(auditor.addViolations(violations)));
   return {

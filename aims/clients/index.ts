@@ -34,6 +34,7 @@ export default defineAim<Shape>(async (aim) => {
   // The newest frame that the bots have seen.
   let seen = initialFrame(layout, game, players);
   const repeatable = recorded ?? game.bots(seen);
+  aim.shareInputs();
   aim.on('FromGSE', ({ frame }) => void (seen = frame));
 
   return {

@@ -80,6 +80,7 @@ export default defineAim<Shape>(async (aim) => {
   const withoutPeople = (block: Wire.ControllerBlock): Wire.ControllerBlock =>
     filterRows(block, (row) => !playerGateway!.sessions.isHeld(block.playerIDs[row]!));
   let startedMs = 0;
+  aim.shareInputs();
   aim.on('FromClients', ({ blocks }, { timeMs }) => {
     // An earlier instance may have refused a row of this message as too early, and then the runtime drops this
     // instance's answer as a repeat. Only a later copy of that row can still reach the GSE.

@@ -97,6 +97,7 @@ export default defineAim<Shape>(async (aim) => {
     requestIfIdle();
   };
 
+  aim.shareInputs();
   aim.on('CD', (data) => {
     bindings.read(data, (player, tick, values) => gse.receiveInput(player, tick, values));
     // The rollback starts from a timer. After a restart CD is handled again, and a request sent from this handler would

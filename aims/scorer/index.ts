@@ -25,6 +25,7 @@ export default defineAim<Shape>(async (aim) => {
     scorer.add(tick, messages);
     finishIfOver();
   };
+  aim.shareInputs();
   aim.on('GS', (state) => add(state.frame.tick, { state }));
   aim.on('Report', (report) => add(report.tick, { report }));
   aim.on('Truth', (truth) => add(truth.tick, { truth }));

@@ -66,6 +66,7 @@ async function setUp(node: AimNode): Promise<Hooks> {
     on: (port, handler) => listen(node.name, port, handler as Handler),
     send: (port, message) =>
       readers.get(`${node.name}.${port}`)?.forEach((handle) => calls.push([handle, message])),
+    shareInputs: () => undefined,
     lastSent: () => undefined,
     builtInPeer: (port) => node.builtInPeers?.[port],
     finish: () => (isFinished = true),

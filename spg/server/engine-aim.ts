@@ -19,6 +19,7 @@ export function defineEngineAim(engine: Engine, games: Games): AimDefinition<Eng
   return defineAim<EngineAimShape>(async (aim) => {
     const { layout, game } = await openGame(aim, games);
     warmUp(aim.clock, warmUpMatch(layout, game, aim.params.players));
+    aim.shareInputs();
     aim.on('GM', (frame) => aim.send('GMPrime', runEngine(game, engine, frame)));
   });
 }

@@ -107,6 +107,7 @@ export function withAnswer(answer: GMp | Promise<GMp>, use: (answer: GMp) => voi
 export function defineEngineAi(name: AiName, games: Games): EngineAiDefinition {
   return defineAim(async (aim) => {
     const predict = await openPredictor(aim, name, games);
+    aim.shareInputs();
     aim.on('GMStar', (star) => {
       if (requestedAims(columnSpecs(star.scenes.layout as Layout), star.scenes).includes(name))
         return withAnswer(predict(star), (answer) => aim.send('GMp', answer));

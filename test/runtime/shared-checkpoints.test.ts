@@ -50,7 +50,7 @@ test('checkpoints leave out the messages that a reader in the same worker has co
     }
     publish.call(this, subject, bytes);
   });
-  for (const n of range(600)) {
+  for (const n of range(1000)) {
     await run.write('In', n);
     await until(() => outputs.length > n);
   }

@@ -1,22 +1,25 @@
+import { SlicedTask } from '../../platform/sliced-task.js';
 import { alignedCopy } from '../codec/bytes.js';
-import type { Bus, Subscription } from './bus.js';
+import type { Bus, BusHandler, Subscription } from './bus.js';
 
 interface Listener {
-  handler: ((bytes: Uint8Array) => void) | undefined;
+  handler: BusHandler | undefined;
 }
 
-/** The bus inside one process. Delivery waits for the next turn of the event loop, as it does over a socket. */
+/** The bus inside one process. It delivers after `publish` has returned, and gives every listener the same bytes. */
 export class MemoryBus implements Bus {
   private readonly exact = new Map<string, Set<Listener>>();
   /** Listeners to "PREFIX.>", by prefix. */
   private readonly wildcards = new Map<string, Set<Listener>>();
   private queue: [Listener, Uint8Array][] = [];
+  private readonly delivery = new SlicedTask(() => this.deliver());
 
   get isEmpty(): boolean {
     return this.queue.length === 0;
   }
 
   publish(subject: string, bytes: Uint8Array): void {
+    if (bytes.byteOffset % 8 !== 0) bytes = alignedCopy(bytes);
     this.enqueue(this.exact.get(subject), bytes);
     if (this.wildcards.size === 0) return;
     for (let dot = subject.indexOf('.'); dot >= 0; dot = subject.indexOf('.', dot + 1)) {
@@ -24,7 +27,7 @@ export class MemoryBus implements Bus {
     }
   }
 
-  subscribe(subject: string, handler: (bytes: Uint8Array) => void): Subscription {
+  subscribe(subject: string, handler: BusHandler): Subscription {
     const isWildcard = subject.endsWith('.>');
     const table = isWildcard ? this.wildcards : this.exact;
     const name = isWildcard ? subject.slice(0, -2) : subject;
@@ -52,15 +55,13 @@ export class MemoryBus implements Bus {
 
   private enqueue(listeners: Set<Listener> | undefined, bytes: Uint8Array): void {
     if (!listeners) return;
-    if (this.isEmpty) setImmediate(() => this.deliver());
+    this.delivery.request();
     for (const listener of listeners) this.queue.push([listener, bytes]);
   }
 
   private deliver(): void {
     const batch = this.queue;
     this.queue = [];
-    // Each reader decodes its own copy. If readers shared one, an AIM that changed a message would harm other readers
-    // in one placement and not in another.
-    for (const [listener, bytes] of batch) listener.handler?.(alignedCopy(bytes));
+    for (const [listener, bytes] of batch) listener.handler?.(bytes, true);
   }
 }

@@ -2,7 +2,7 @@ import { headers, PermissionViolationError, type NatsConnection } from '@nats-io
 import { alignInPlace } from '../codec/bytes.js';
 import { BurstBuffer } from './burst-buffer.js';
 import type { BusAddress } from './bus-address.js';
-import type { Bus, Subscription } from './bus.js';
+import type { Bus, BusHandler, Subscription } from './bus.js';
 import { BusReassembler, splitIntoFragments } from './fragments.js';
 import { type ConnectOptions, connectTo, RECONNECT_WAIT_MS } from './nats-connection.js';
 
@@ -10,9 +10,16 @@ const FRAGMENT_HEADER = 'Aif-Fragment';
 /** Headers count towards the broker's limit. */
 const HEADER_ROOM_BYTES = 256;
 
+/** The listeners to one subject. They share a subscription, so that the broker sends each message only once. */
+interface Listeners {
+  handlers: BusHandler[];
+  subscription: Subscription;
+}
+
 /** The bus over a NATS broker. */
 export class NatsBus implements Bus {
   private readonly fragmentBytes: number;
+  private readonly listeners = new Map<string, Listeners>();
   private readonly bursts = new BurstBuffer((subject, bytes) => this.send(subject, bytes));
 
   private constructor(readonly connection: NatsConnection) {
@@ -35,16 +42,20 @@ export class NatsBus implements Bus {
     this.bursts.publish(subject, bytes);
   }
 
-  subscribe(subject: string, handler: (bytes: Uint8Array) => void): Subscription {
-    const reassembler = new BusReassembler();
-    return this.connection.subscribe(subject, {
-      callback(error, message) {
-        if (error) return;
-        const label = message.headers?.get(FRAGMENT_HEADER);
-        const bytes = label ? reassembler.add({ label, bytes: message.data }) : alignInPlace(message.data);
-        if (bytes) handler(bytes);
+  subscribe(subject: string, handler: BusHandler): Subscription {
+    const listeners = this.listeners.get(subject) ?? this.listenTo(subject);
+    // The list is replaced and never changed, since a handler may subscribe or unsubscribe during a delivery.
+    listeners.handlers = [...listeners.handlers, handler];
+    return {
+      unsubscribe: () => {
+        const at = listeners.handlers.indexOf(handler);
+        if (at < 0) return;
+        listeners.handlers = listeners.handlers.toSpliced(at, 1);
+        if (listeners.handlers.length > 0) return;
+        this.listeners.delete(subject);
+        listeners.subscription.unsubscribe();
       },
-    });
+    };
   }
 
   async flush(): Promise<void> {
@@ -63,6 +74,22 @@ export class NatsBus implements Bus {
   close(): Promise<void> {
     this.bursts.release();
     return this.connection.close();
+  }
+
+  private listenTo(subject: string): Listeners {
+    const reassembler = new BusReassembler();
+    const subscription = this.connection.subscribe(subject, {
+      callback(error, message) {
+        if (error) return;
+        const label = message.headers?.get(FRAGMENT_HEADER);
+        const bytes = label ? reassembler.add({ label, bytes: message.data }) : alignInPlace(message.data);
+        const { handlers } = listeners;
+        if (bytes) for (const handler of handlers) handler(bytes, handlers.length > 1);
+      },
+    });
+    const listeners: Listeners = { handlers: [], subscription };
+    this.listeners.set(subject, listeners);
+    return listeners;
   }
 
   private send(subject: string, bytes: Uint8Array): void {

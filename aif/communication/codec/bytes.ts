@@ -1,3 +1,5 @@
+import type { NumberFormat } from './numbers.js';
+
 /** Bytes that are not a message of the expected type. */
 export class DecodeError extends Error {
   override readonly name = 'DecodeError';
@@ -52,6 +54,7 @@ export class ByteWriter {
   private memory = this.buffer.buffer;
   view = new DataView(this.memory);
   length = 0;
+  private readonly typedViews = new Map<NumberFormat, Uint8Array>();
 
   /** Reserves `count` bytes and returns where they start. */
   claim(count: number): number {
@@ -64,6 +67,16 @@ export class ByteWriter {
   /** A view of what has been written, valid until the next write. */
   written(): Uint8Array {
     return new Uint8Array(this.memory, 0, this.length);
+  }
+
+  /** The whole buffer as an array of this format. It is cached, so that a write allocates nothing. */
+  viewAs(format: NumberFormat): Pick<Uint8Array, 'set'> {
+    let view = this.typedViews.get(format);
+    if (!view) {
+      view = new format.array(this.memory, 0, Math.floor(this.buffer.length / format.size)) as Uint8Array;
+      this.typedViews.set(format, view);
+    }
+    return view;
   }
 
   /** `alignment` is a power of two. */
@@ -92,6 +105,7 @@ export class ByteWriter {
     this.buffer = grown;
     this.memory = grown.buffer;
     this.view = new DataView(this.memory);
+    this.typedViews.clear();
   }
 
   /** Writes nothing and returns false if the text is not all ASCII. */
@@ -116,16 +130,21 @@ interface Views {
   bytes: Uint8Array;
 }
 
+/** The views of a larger buffer are not cached, since that would keep it alive. */
+const MAX_CACHED_BYTES = 1024 * 1024;
 let poolViews: Views | undefined;
+let lastViews: Views | undefined;
 
 /**
- * Views over the whole ArrayBuffer behind an array. Small messages share Node's buffer pool, and creating views for
- * each cost more than reading it, so the pool's views are cached.
+ * Views over the whole ArrayBuffer behind an array. Creating them costs more than reading a small message, so they are
+ * cached for Node's buffer pool, which small messages share, and for the last larger buffer.
  */
 export function viewsOfBackingMemory({ buffer: memory }: Uint8Array): Views {
   if (memory === poolViews?.memory) return poolViews;
+  if (memory === lastViews?.memory) return lastViews;
   const views = { memory, view: new DataView(memory), bytes: new Uint8Array(memory) };
   if (views.bytes.length <= Buffer.poolSize) poolViews = views;
+  else if (views.bytes.length <= MAX_CACHED_BYTES) lastViews = views;
   return views;
 }
 

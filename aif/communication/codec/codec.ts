@@ -91,8 +91,6 @@ function numericArrayPart(format: NumberFormat): Part {
   const element = numberPart(format);
   const { size, array: View } = format;
   const { name } = View;
-  /** A typed view over the writer's whole buffer. It is cached, so that a write allocates nothing. */
-  let target = { buffer: undefined as Buffer | undefined, view: new Uint8Array() };
   return {
     write(writer, value) {
       const items = value as Uint8Array;
@@ -103,14 +101,7 @@ function numericArrayPart(format: NumberFormat): Part {
       writer.align(size);
       if (!isOwnType) return writeItems(writer, element, items);
       const at = writer.claim(items.length * size);
-      const buffer = writer.buffer;
-      if (target.buffer !== buffer) {
-        target = {
-          buffer,
-          view: new View(buffer.buffer, 0, Math.floor(buffer.length / size)) as Uint8Array<ArrayBuffer>,
-        };
-      }
-      target.view.set(items, at / size);
+      if (items.length > 0) writer.viewAs(format).set(items, at / size);
     },
     read(reader) {
       const length = reader.count();
@@ -226,7 +217,16 @@ function compileFields(fields: WireField[]): FieldPart[] {
   return fields.map(({ name, type }) => ({ name, part: compilePart(type) }));
 }
 
+/** Equal types share a part, in every port of the process, so V8 warms it up and compiles it only once. */
+const parts = new Map<string, Part>();
+
 function compilePart(type: WireType): Part {
+  const key = JSON.stringify(type);
+  if (!parts.has(key)) parts.set(key, createPart(type));
+  return parts.get(key)!;
+}
+
+function createPart(type: WireType): Part {
   switch (type.kind) {
     case 'boolean':
       return BOOLEAN;

@@ -96,7 +96,12 @@ export function encodeEnvelope(envelope: Envelope, payload: Uint8Array, slabs?: 
   return bytes;
 }
 
-export function decodeEnvelope(bytes: Uint8Array): { envelope: Envelope; payload: Uint8Array } {
+export interface Opened {
+  envelope: Envelope;
+  payload: Uint8Array;
+}
+
+export function decodeEnvelope(bytes: Uint8Array): Opened {
   const reader = new ByteReader(bytes);
   const { view } = reader;
   const start = reader.claim(FIXED_BYTES);
@@ -128,6 +133,14 @@ export function decodeEnvelope(bytes: Uint8Array): { envelope: Envelope; payload
     addressees,
   };
   return { envelope, payload: new Uint8Array(reader.memory, reader.claim(0), reader.remaining) };
+}
+
+let lastShared: { bytes: Uint8Array; opened: Opened } | undefined;
+
+/** A bus gives shared bytes to its listeners one after another, and this gives them all the same payload. */
+export function decodeSharedEnvelope(bytes: Uint8Array): Opened {
+  if (lastShared?.bytes !== bytes) lastShared = { bytes, opened: decodeEnvelope(bytes) };
+  return lastShared.opened;
 }
 
 /** What a handler learns about a message, besides its content. */

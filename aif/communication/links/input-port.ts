@@ -1,8 +1,8 @@
 import { messageOf } from '../../platform/errors.js';
-import type { Subscription } from '../bus/bus.js';
+import type { BusHandler, Subscription } from '../bus/bus.js';
 import { checkKey, keyedSubject } from '../bus/subjects.js';
 import { Fifo } from '../fifo.js';
-import { decodeEnvelope, type Envelope } from './envelope.js';
+import { decodeEnvelope, decodeSharedEnvelope, type Envelope } from './envelope.js';
 import {
   type Delivery,
   LinkReceiver,
@@ -215,21 +215,22 @@ export class InputPort implements ReceiverPort {
       for (const subject of [direct, ...keyed, ...wildcards]) {
         selected.add(subject);
         if (this.subscriptions.has(subject)) continue;
-        const receive = (bytes: Uint8Array): void => this.receive(receiver, bytes, subject === direct);
+        const isDirect = subject === direct;
+        const receive: BusHandler = (bytes, isShared) => this.receive(receiver, bytes, isDirect, isShared);
         this.subscriptions.set(subject, this.context.busOf(link).subscribe(subject, receive));
       }
     }
     return selected;
   }
 
-  private receive(receiver: LinkReceiver, bytes: Uint8Array, isDirect: boolean): void {
+  private receive(receiver: LinkReceiver, bytes: Uint8Array, isDirect: boolean, isShared: boolean): void {
     try {
       if (isDirect && isControlFrame(bytes)) {
         receiver.answer(decodeProbe(bytes));
         this.finishSelectionIfConfirmed();
       } else {
-        const { envelope, payload } = decodeEnvelope(bytes);
-        const delivery = receiver.accept(envelope, payload, isDirect);
+        const opened = isShared ? decodeSharedEnvelope(bytes) : decodeEnvelope(bytes);
+        const delivery = receiver.accept(opened, isDirect, isShared);
         if (delivery) this.enqueue(delivery);
       }
     } catch (error) {

@@ -1,4 +1,4 @@
-import { type Cause, CauseSource, type Envelope } from './envelope.js';
+import { type Cause, CauseSource, type Envelope, type Opened } from './envelope.js';
 import { type Ack, encodeControlFrame, type Link, type LinkProbe } from './link.js';
 
 /** A message that a link has accepted, on its way to a handler. */
@@ -8,6 +8,8 @@ export interface Delivery {
   sequence: number;
   envelope: Envelope;
   payload: Uint8Array;
+  /** Whether the producer or another reader holds the same bytes. */
+  isShared: boolean;
 }
 
 export interface ReceiverCheckpoint {
@@ -91,7 +93,7 @@ export class LinkReceiver {
   }
 
   /** Returns the message if it is for this link and next in order. Pass each one to `release` later. */
-  accept(envelope: Envelope, payload: Uint8Array, isResent: boolean): Delivery | undefined {
+  accept({ envelope, payload }: Opened, isResent: boolean, isShared: boolean): Delivery | undefined {
     const sequence = sequenceOn(this.link, envelope);
     if (!Number.isSafeInteger(sequence) || sequence <= this.received) return undefined;
     // A restarted producer numbers its messages from our position, so late ones from before its restart would clash.
@@ -106,7 +108,7 @@ export class LinkReceiver {
     this.waiting++;
     this.lastPayload = payload;
     recordCause(this.receivedCauses, envelope.cause);
-    return { receiver: this, sequence, envelope, payload };
+    return { receiver: this, sequence, envelope, payload, isShared };
   }
 
   /** Call when a message has been handled or dropped. Credit is returned once half the window is free. */

@@ -93,6 +93,8 @@ export class LinkSender {
 
   markPublished(sequence: number): void {
     this.published = this.transmitted = sequence;
+    // A lossy link is probed only to count what was lost at its tail, and each message does that for the earlier ones.
+    if (!this.link.isLossless) this.quietCalls = 0;
   }
 
   /** Handles an acknowledgement from the reader. */

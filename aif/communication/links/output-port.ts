@@ -2,6 +2,7 @@ import { messageOf } from '../../platform/errors.js';
 import { type Bus, MAX_MESSAGE_BYTES, type Subscription } from '../bus/bus.js';
 import { SlabAllocator } from '../bus/slab-allocator.js';
 import { checkKey, keyedSubject } from '../bus/subjects.js';
+import { alignedCopy } from '../codec/bytes.js';
 import { type Codec, compileCodec } from '../codec/codec.js';
 import type { WireType } from '../codec/wire-type.js';
 import { Fifo } from '../fifo.js';
@@ -160,7 +161,7 @@ export class OutputPort {
   /** The newest message from before a restart or a swap. */
   lastSent(): unknown {
     const payload = this.previousInstancePayload();
-    return payload && this.codec.decode(payload);
+    return payload && this.codec.decode(alignedCopy(payload));
   }
 
   /** Call at a steady rate. With `isUrgent`, readers are probed for their positions at once. */

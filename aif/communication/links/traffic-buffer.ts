@@ -35,9 +35,9 @@ export class TrafficBuffer {
         else bus.publish(subject, bytes);
       },
       subscribe: (subject, handler) =>
-        bus.subscribe(subject, (bytes) => {
-          if (this.held) this.held.push(() => handler(bytes));
-          else handler(bytes);
+        bus.subscribe(subject, (bytes, isShared) => {
+          if (this.held) this.held.push(() => handler(bytes, isShared));
+          else handler(bytes, isShared);
         }),
       flush: () => bus.flush(),
       close: () => bus.close(),

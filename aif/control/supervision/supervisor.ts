@@ -161,8 +161,11 @@ export class Supervisor {
 
   /** Moves the stepped clock to the next timer. */
   advanceClock(): void {
-    for (const worker of this.quiescence.advance())
-      this.registry.slot(worker).process.peer.notify('advance', this.quiescence.now);
+    for (const worker of this.quiescence.advance()) {
+      const slot = this.registry.slot(worker);
+      const mayContinue = this.registry.isSelfContained(slot) || undefined;
+      slot.process.peer.notify('advance', { ...this.quiescence.now, mayContinue });
+    }
   }
 
   /** Begins a new round of quiescence detection, in which only reports made from now on count. */

@@ -69,6 +69,22 @@ export class WorkerRegistry {
     return this.slots.find((slot) => slot.name === name)!;
   }
 
+  /**
+   * Whether a worker holds all that can move a stepped run on, and so may step the clock by itself. A swap or a
+   * take-over must know the time, so that rules out an AIM that is swapped for a new process, and remote runs.
+   */
+  isSelfContained(slot: WorkerSlot): boolean {
+    const { links, deployment } = this.options;
+    const { aimNames } = slot;
+    return (
+      !deployment &&
+      slot.aims.length > 1 &&
+      this.aims.every((aim) => aim.slot === slot) &&
+      !this.quiescence.hasTimers(CONTROLLER_WORKER) &&
+      links.every(({ from, to }) => aimNames.has(from.aim) || !aimNames.has(to.aim))
+    );
+  }
+
   /** Starts a process for the AIMs that remain in a slot, from their checkpoints. */
   launch(slot: WorkerSlot): WorkerProcess {
     const aims = slot.remaining;

@@ -1,19 +1,20 @@
 import type { Logger } from 'pino';
-import { type Codec, compileCodec } from '../../communication/codec/codec.js';
 import type { PortSpec } from '../../communication/links/output-port.js';
 import type { Caller } from '../../communication/rpc-peer.js';
 import { suggest } from '../../platform/errors.js';
 import type { Aim, Handler } from '../aim.js';
 import type { AimPlan, ControllerApi } from '../protocol.js';
 import { remoteAccess, remoteStorage } from '../services/client.js';
+import { InputDecoder } from './input-decoder.js';
 
-export type Handlers = Map<string, { handle: Handler<unknown>; codec: Codec }>;
+export type Handlers = Map<string, { handle: Handler<unknown>; decoder: InputDecoder }>;
 
 /** The part of the SDK that differs between a live AIM and a shadow. */
 export type InstanceControls = Pick<
   Aim,
   | 'clock'
   | 'signal'
+  | 'shareInputs'
   | 'send'
   | 'writable'
   | 'select'
@@ -54,7 +55,7 @@ export function createAim(
       const spec = node.inputs.find((input) => input.name === name);
       if (!spec) throw noSuchPort(name, node.inputs, 'input');
       if (handlers.has(name)) throw new Error(`input ${name} has a handler already`);
-      handlers.set(name, { handle, codec: compileCodec(spec.type) });
+      handlers.set(name, { handle, decoder: new InputDecoder(spec.type) });
     },
   };
 }

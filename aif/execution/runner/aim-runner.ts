@@ -17,6 +17,7 @@ import { AimPorts, type PortsHandover, type PortsHost } from './aim-ports.js';
 import { Checkpointer } from './checkpointer.js';
 import { Dispatcher } from './dispatcher.js';
 import { EventLoop } from './event-loop.js';
+import type { DecodedMessages } from './input-decoder.js';
 import { ReaderWatch } from './reader-watch.js';
 import { type AimState, Taps } from './tap.js';
 
@@ -28,6 +29,7 @@ export interface RunnerHost extends PortsHost {
   scheduler: Scheduler;
   controller: Caller<ControllerApi>;
   checkpoints: CheckpointBatcher;
+  decoded: DecodedMessages;
   log: Logger;
   /** The AIMs that the controller last reported as not running. */
   downAims(): ReadonlySet<string>;
@@ -91,6 +93,7 @@ export class AimRunner {
   private phase: 'setup' | 'running' | 'retiring' | 'closed' = 'setup';
   private pause: Pause | undefined;
   private isEmptyingQueues = false;
+  private sharesInputs = false;
   private writableCalls = 0;
 
   constructor(
@@ -147,6 +150,7 @@ export class AimRunner {
     const { node, checkpoint } = this.plan;
     this.dispatcher.takesBytes = definition.takesBytes ?? false;
     this.hooks = await setUpAim(definition, this.createContext(), node.periodMs);
+    if (this.sharesInputs) this.shareInputs();
     this.dispatcher.hasSnapshot = this.hooks.snapshot !== undefined;
     await restoreSnapshot(this.hooks, checkpoint?.snapshot);
     for (const { receivers, spec } of this.ports.inputs) {
@@ -297,6 +301,7 @@ export class AimRunner {
       {
         clock: this.timers.clock,
         signal: this.lifetime.signal,
+        shareInputs: () => void (this.sharesInputs = true),
         send: (port, message, key) => this.send(port, message, key),
         writable: (port) => this.writable(port),
         select: (port, prefixes) => this.select(port, prefixes),
@@ -307,6 +312,16 @@ export class AimRunner {
         finish: () => this.finish(),
       },
     );
+  }
+
+  private shareInputs(): void {
+    for (const [port, { decoder }] of this.handlers) {
+      decoder.share(this.host.decoded, () =>
+        this.log.warn(
+          `input ${port}: a message was changed, though the AIM shares its inputs. It gets copies from now on, but other readers may have seen such a change. Copy a message before you change it.`,
+        ),
+      );
+    }
   }
 
   private send(port: string, message: unknown, key: string | undefined): void {

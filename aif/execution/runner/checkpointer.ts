@@ -1,7 +1,7 @@
 import type { CheckpointSource } from '../worker/checkpoint-batcher.js';
 
-/** A checkpoint is due after this many events, bytes of input, or calls of `maintain`, whichever comes first. */
-const DUE_AFTER = { events: 512, bytes: 4 * 1024 * 1024, maintenances: 10 };
+/** A checkpoint is due after this many events, retained bytes, or calls of `maintain`, whichever comes first. */
+const DUE_AFTER = { events: 1024, bytes: 8 * 1024 * 1024, maintenances: 10 };
 
 /** Decides when an AIM's next checkpoint is due. Only one is saved at a time. */
 export class Checkpointer implements CheckpointSource {
@@ -16,7 +16,7 @@ export class Checkpointer implements CheckpointSource {
     private readonly onDue: () => void,
   ) {}
 
-  /** Counts one event, which consumed this many bytes of input. */
+  /** Counts one event, whose producer retains this many bytes until the next checkpoint. */
   count(bytes = 0): void {
     const { unsaved } = this;
     unsaved.bytes += bytes;

@@ -64,20 +64,22 @@ export class Dispatcher {
 
   /** Undefined if the message is dropped: it is stale, it cannot be decoded, or nothing handles it. */
   private messageEvent(port: InputPort, delivery: Delivery): AimEvent | undefined {
-    const { envelope, payload, receiver, sequence } = delivery;
+    const { envelope, payload, receiver, sequence, isShared } = delivery;
     const { name, maxAgeMs = Infinity } = port.spec;
     const handler = this.aim.handlers.get(name);
     const ageMs = Math.max(0, this.aim.timers.clock.nowMs() - envelope.timeMs);
     const sender = receiver.link.from.aim;
+    const retainedBytes = receiver.link.isLossless ? payload.length : 0;
     let message: unknown;
     try {
-      if (handler && ageMs <= maxAgeMs) message = this.takesBytes ? payload : handler.codec.decode(payload);
+      if (handler && ageMs <= maxAgeMs)
+        message = this.takesBytes ? payload : handler.decoder.decode(payload, isShared);
     } catch (error) {
       this.aim.log.warn(`input ${name}: dropped a message of ${sender} that ${messageOf(error)}`);
     }
     if (message === undefined) {
       port.drop(delivery);
-      this.aim.checkpointer.count(payload.length);
+      this.aim.checkpointer.count(retainedBytes);
       return undefined;
     }
     const info = { sender, sequence: envelope.sequence, timeMs: envelope.timeMs, key: envelope.key };
@@ -88,7 +90,7 @@ export class Dispatcher {
       run: () => handler!.handle(message, this.takesBytes ? { ...envelope, ...info } : info),
       done: () => {
         receiver.release(delivery);
-        this.aim.meter.countHandled(name, ageMs + this.endEvent(event, payload.length));
+        this.aim.meter.countHandled(name, ageMs + this.endEvent(event, retainedBytes));
       },
     };
     this.aim.meter.begin(performance.now());
@@ -96,9 +98,9 @@ export class Dispatcher {
   }
 
   /** Returns how long the event took. */
-  private endEvent({ hasParked = false }: AimEvent, bytes: number): number {
+  private endEvent({ hasParked = false }: AimEvent, retainedBytes: number): number {
     const tookMs = this.aim.meter.end(performance.now(), hasParked);
-    this.aim.checkpointer.count(bytes);
+    this.aim.checkpointer.count(retainedBytes);
     if (this.aim.taps.isOn) {
       const { doneUpToMs } = this.aim.timers;
       this.aim.taps.add({ kind: 'done', tookMs, timeMs: this.aim.timers.clock.nowMs(), doneUpToMs });

@@ -55,6 +55,7 @@ export class ShadowInstance {
           if (!this.isStarted) throw sentTooEarly(port);
           this.sent.push({ port, key, payload: codecs.get(port)!.encode(message) });
         },
+        shareInputs: () => undefined,
         writable: () => new Promise((resolve) => setImmediate(resolve)),
         select: () => Promise.resolve(),
         lastSent: (port) => this.lastSent.get(port) && codecs.get(port)!.decode(this.lastSent.get(port)!),
@@ -83,7 +84,7 @@ export class ShadowInstance {
     timeMs: number,
   ): Promise<{ sent: SentMessage[]; tookMs: number }> {
     const handler = this.handlers.get(port);
-    const message = handler?.codec.decode(payload);
+    const message = handler?.decoder.decode(payload, false);
     this.advance(timeMs);
     return this.run(() => handler?.handle(message, info));
   }

@@ -39,15 +39,17 @@ function bytesOf({ checkpoint: { snapshot, outputs } }: SavedCheckpoint): number
  * A remote worker stores each checkpoint alone, with up to a second of the messages between its AIMs.
  */
 export class CheckpointBatcher {
+  isCollecting = false;
+
   private readonly requested = new Set<CheckpointSource>();
   private batch: PendingSave[] = [];
-  private isCollecting = false;
 
   /** `links` are those between two AIMs whose checkpoints may be stored together. */
   constructor(
     private readonly links: readonly Link[],
     private readonly sourceOf: (aim: string) => CheckpointSource | undefined,
     private readonly store: (saved: Parameters<ControllerApi['checkpoint']>[0]) => Promise<void>,
+    private readonly onCollected = (): void => undefined,
   ) {}
 
   /** Call when an AIM's checkpoint is due. */
@@ -100,6 +102,7 @@ export class CheckpointBatcher {
     const fits = sum(trimmed.map(bytesOf)) <= MAX_MESSAGE_BYTES;
     const together = first && fits ? this.store({ ...first, others }) : undefined;
     for (const { saved, settle } of batch) settle(together ?? this.store(saved));
+    this.onCollected();
   }
 
   /** A copy of `saved` without the retained messages that the readers' checkpoints in this batch cover. */

@@ -1,4 +1,6 @@
 import type { MemoryBus } from '../../communication/bus/memory-bus.js';
+import type { Link } from '../../communication/links/link.js';
+import { SlicedTask } from '../../platform/sliced-task.js';
 import type { ProgressReport } from '../protocol.js';
 import type { AimRunner } from '../runner/aim-runner.js';
 import type { Scheduler } from './scheduler.js';
@@ -7,6 +9,8 @@ export interface ProgressSource {
   runners: readonly AimRunner[];
   /** Carries the links between the worker's own AIMs. */
   localBus: MemoryBus;
+  isLocal(link: Link): boolean;
+  isCheckpointing(): boolean;
   scheduler(): Scheduler;
   send(report: ProgressReport): void;
 }
@@ -25,6 +29,9 @@ function isSameProgress(a: ProgressReport, b: ProgressReport): boolean {
 /**
  * Sends a worker's heartbeats, and does its part in quiescence detection: the controller compares every worker's link
  * positions to find out when no message is in flight, and can then advance a stepped clock or end the run.
+ *
+ * A worker that holds the whole run may be allowed to step the clock by itself, which saves two trips through the
+ * broker for each step.
  */
 export class ProgressReporter {
   /** Whether the controller wants a report each time that the worker becomes idle. */
@@ -32,6 +39,9 @@ export class ProgressReporter {
 
   private round = 0;
   private lastReport: ProgressReport | undefined;
+  /** Set while the worker steps the clock: how many messages it had sent to other workers when it began to. */
+  private sentOutBefore: number | undefined;
+  private readonly stepping = new SlicedTask(() => this.stepOrReport());
 
   constructor(private readonly source: ProgressSource) {}
 
@@ -49,11 +59,53 @@ export class ProgressReporter {
 
   /** Call whenever the worker may have become idle. */
   checkIdle(): void {
-    if (this.isWatched && this.isIdle) this.sendIfChanged();
+    if (!this.isWatched || !this.source.localBus.isEmpty) return;
+    if (this.sentOutBefore !== undefined) this.stepping.request();
+    else if (this.isIdle) this.sendIfChanged();
+  }
+
+  /** From now on, the worker steps the clock whenever it becomes idle, until it sends a message to another worker. */
+  startStepping(): void {
+    this.sentOutBefore = this.countSentOut();
+  }
+
+  /** Gives the clock back to the controller. */
+  stopStepping(): void {
+    if (this.sentOutBefore === undefined) return;
+    this.sentOutBefore = undefined;
+    this.sendIfChanged();
+  }
+
+  /** Tells the controller the time, if only this worker knows it. A restart then goes on from there. */
+  reportTime(): void {
+    if (this.sentOutBefore !== undefined) this.sendIfChanged();
   }
 
   private get isIdle(): boolean {
-    return this.source.localBus.isEmpty && this.source.runners.every((runner) => runner.isIdle);
+    if (!this.source.localBus.isEmpty) return false;
+    for (const runner of this.source.runners) if (!runner.isIdle) return false;
+    return true;
+  }
+
+  private countSentOut(): number {
+    let count = 0;
+    for (const { ports } of this.source.runners)
+      for (const { senders } of ports.outputs)
+        for (const { link, sequence } of senders) if (!this.source.isLocal(link)) count += sequence;
+    return count;
+  }
+
+  private stepOrReport(): void {
+    if (this.sentOutBefore === undefined || !this.isIdle) return;
+    // Checkpoints that are taken at the same step need to hold none of the messages between their AIMs.
+    if (this.source.isCheckpointing()) return;
+    const scheduler = this.source.scheduler();
+    const { nextTimerMs, step } = scheduler;
+    if (nextTimerMs !== null && this.sentOutBefore === this.countSentOut()) {
+      scheduler.advance({ timeMs: Math.max(scheduler.nowMs(), nextTimerMs), step: step + 1 });
+      return this.checkIdle();
+    }
+    this.stopStepping();
   }
 
   private sendIfChanged(): void {
@@ -67,12 +119,16 @@ export class ProgressReporter {
   }
 
   private measure({ isHeartbeat }: { isHeartbeat: boolean }): ProgressReport {
-    const { step, nextTimerMs } = this.source.scheduler();
-    const { isIdle, round } = this;
+    const scheduler = this.source.scheduler();
+    const { step, nextTimerMs } = scheduler;
+    const { round } = this;
+    // The controller would move the clock of an idle worker, so one that is about to move its own counts as busy.
+    const isIdle = this.isIdle && this.sentOutBefore === undefined;
     const report: ProgressReport = {
       isIdle,
       isHeartbeat,
       step,
+      timeMs: scheduler.mode === 'stepped' ? scheduler.nowMs() : undefined,
       round,
       nextTimerMs,
       sent: [],

@@ -21,6 +21,7 @@ import {
   type WorkerPlan,
 } from '../protocol.js';
 import { AimRunner, type HostedDefinition, type RunnerHost } from '../runner/aim-runner.js';
+import { DecodedMessages } from '../runner/input-decoder.js';
 import { readAim } from '../runner/readings.js';
 import { ShadowRunner } from '../shadow/shadow-runner.js';
 import { CheckpointBatcher } from './checkpoint-batcher.js';
@@ -69,6 +70,8 @@ export class Worker {
   private readonly progress = new ProgressReporter({
     runners: this.runners,
     localBus: this.localBus,
+    isCheckpointing: () => this.host.checkpoints.isCollecting,
+    isLocal: (link) => this.host.isLocal(link),
     scheduler: () => this.scheduler,
     send: (report) => this.controller.notify('progress', report),
   });
@@ -92,6 +95,10 @@ export class Worker {
       ...this.lifecycleApi(),
       ...this.operatingApi(),
       ...this.swaps.api,
+      cut: (step) => {
+        this.progress.stopStepping();
+        return this.swaps.api.cut(step);
+      },
       ...this.shadowApi(),
     };
     this.controller = new RpcPeer(options.bus, { send, receive }, api);
@@ -157,7 +164,11 @@ export class Worker {
     const checkpoints = new CheckpointBatcher(
       plan.storesTogether ? [...localLinks].filter(({ isLossless }) => isLossless) : [],
       (aim) => this.runners.find(({ name }) => name === aim)?.checkpointer,
-      (saved) => controller.call('checkpoint', saved),
+      (saved) => {
+        this.progress.reportTime();
+        return controller.call('checkpoint', saved);
+      },
+      () => this.progress.checkIdle(),
     );
     return {
       plan,
@@ -165,6 +176,7 @@ export class Worker {
       scheduler: this.scheduler,
       controller,
       checkpoints,
+      decoded: new DecodedMessages(),
       log: pino({ level: plan.logLevel, base: {} }, this.options.logDestination),
       isLocal,
       busOf: (link) => (isLocal(link) ? this.localBus : this.options.bus),
@@ -198,6 +210,7 @@ export class Worker {
         this.intervals.push(setInterval(() => this.progress.sendHeartbeat(), HEARTBEAT_MS));
       },
       advance: (to) => {
+        if (to.mayContinue) this.progress.startStepping();
         this.scheduler.advance(to);
         this.onSettled();
       },
@@ -232,6 +245,7 @@ export class Worker {
       direct: async (directives) => {
         if (directives.version < (this.directives?.version ?? 0)) return;
         this.directives = directives;
+        this.progress.stopStepping();
         if (!this.scheduler.isStarted) return;
         this.scheduler.start(directives.epochMs, directives.pausedAtMs);
         await Promise.all(this.runners.map((runner) => this.applyDirectives(runner)));
@@ -274,6 +288,7 @@ export class Worker {
     const stack = (error as Error | undefined)?.stack;
     const failure = { aim, message: messageOf(error), stack, isInputError: isInputError(error) };
     this.failures.push(failure);
+    this.progress.stopStepping();
     this.controller.call('failed', failure).catch(() => undefined);
   }
 }

@@ -10,6 +10,7 @@ interface Shape {
 export default defineAim<Shape>((aim) => {
   let durations: number[] = [];
   let lastMs: number | undefined;
+  aim.shareInputs();
   aim.on('Report', () => {
     const nowMs = performance.now();
     if (lastMs !== undefined) durations.push(nowMs - lastMs);

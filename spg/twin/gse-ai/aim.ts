@@ -17,6 +17,7 @@ export function defineGseAi(
 ): AimDefinition<{ inputs: { Scenes: Scenes }; outputs: { GMStar: GMStar }; params: AiParams }> {
   return defineAim(async (aim) => {
     const predict = await openPredictor(aim, 'gse-ai', games);
+    aim.shareInputs();
     aim.on('Scenes', (scenes) => {
       const specs = columnSpecs(scenes.layout as Layout).filter(({ input }) => input);
       const request = { scenes: { ...scenes, wanted: specs.map(({ name }) => name) }, inputs: [] };

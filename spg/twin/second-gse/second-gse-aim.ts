@@ -81,6 +81,7 @@ export function defineSecondGse(games: Games): AimDefinition<SecondGseShape> {
       if (part.scenes) waitFor(part.scenes);
     }
 
+    aim.shareInputs();
     aim.on('Scenes', (scenes) => add(scenes.id, { scenes }));
     aim.on('GMStar', ({ scenes: { id }, inputs, surprises }) =>
       add(id, { answers: { 'gse-ai': { id, columns: inputs, radii: new Float32Array(0), surprises } } }),
