@@ -16,6 +16,7 @@ import { syncTestCommand } from '../spg/cli/sync-test.js';
 import { trainCommand } from '../spg/cli/train.js';
 import { PRESENTERS } from '../spg/game/messages/records.js';
 import { exportRecording } from '../spg/recordings/traces/export-recording.js';
+import { MESSAGE_MIGRATIONS } from '../spg/recordings/traces/migrate-gs.js';
 import { spgInstruments } from '../spg/server/dashboard/instruments.js';
 import { LOCKSTEP_PRESENTERS } from '../spg/sync/lockstep/workflow/presenters.js';
 
@@ -38,5 +39,6 @@ export const commands = createCommands({
   checks: CHECKS,
   presenters: { ...PRESENTERS, ...LOCKSTEP_PRESENTERS },
   exporters: { recording: exportRecording },
+  migrations: MESSAGE_MIGRATIONS,
   instruments: spgInstruments,
 });

@@ -33,6 +33,7 @@ export type {
   Violations,
 } from './game/messages/wire.generated.js';
 export type { MatchSummary } from './evaluation/scoring/summary.js';
+export { MESSAGE_MIGRATIONS } from './recordings/traces/migrate-gs.js';
 export { defineEngineAim } from './server/engine-aim.js';
 export { type ExportOptions, type ExportResult, exportTwin } from './twin/export/export-twin.js';
 export type { OnnxMetadata } from './twin/export/signature.js';

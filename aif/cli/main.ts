@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { Instruments } from '../tools/dashboard/instrument.js';
+import type { MessageMigrations } from '../tools/replay/trace-player.js';
 import { conformCommand } from './authoring/conform.js';
 import { graphCommand } from './authoring/graph.js';
 import { installCommand } from './authoring/install.js';
@@ -31,6 +32,7 @@ export interface Extension {
   checks: Check[];
   presenters: Presenters;
   exporters: TraceExporters;
+  migrations: MessageMigrations;
   instruments: Instruments;
 }
 
@@ -40,6 +42,7 @@ export function createCommands({
   checks,
   presenters,
   exporters,
+  migrations,
   instruments,
 }: Extension): Command[] {
   return [
@@ -57,7 +60,7 @@ export function createCommands({
     newCommand(),
     installCommand(),
     uninstallCommand(),
-    replayCommand(),
+    replayCommand(migrations),
     traceCommand(presenters, exporters),
     conformCommand(),
     deployCommand(),

@@ -47,7 +47,7 @@ async function execute(trace: string, flags: Flags): Promise<void> {
   if (result.status !== 'agrees') process.exitCode = 1;
 }
 
-export function replayCommand(): Command {
+export function replayCommand(migrations: ReplayOptions['migrations']): Command {
   return new Command('replay')
     .summary('feed a trace to part of its workflow, and report the first message that differs')
     .description(
@@ -72,5 +72,5 @@ export function replayCommand(): Command {
     )
     .addOption(busOption())
     .option('--json', 'print the result as one JSON document')
-    .action(execute);
+    .action((trace: string, flags: Flags) => execute(trace, { ...flags, migrations }));
 }

@@ -10,7 +10,7 @@ import { OutputComparator, type ReplayDifference } from './output-comparator.js'
 import { changedResources, type RebuildOptions, rebuildWorkflow } from './rebuild-workflow.js';
 import { ReplayRun } from './replay-run.js';
 import { extractSubgraph, type Subgraph } from './subgraph.js';
-import { TracePlayer } from './trace-player.js';
+import { type MessageMigrations, TracePlayer } from './trace-player.js';
 
 export interface ReplayOptions
   extends RebuildOptions, Pick<RunOptions, 'bus' | 'logLevel' | 'timeouts' | 'onLog'> {
@@ -18,6 +18,8 @@ export interface ReplayOptions
   only?: string[];
   /** How far apart two numbers may be and still agree; 0 by default. */
   tolerance?: number;
+  /** They bring the messages of an earlier release's trace up to date. `aif-runtime/spg` has the game server's. */
+  migrations?: MessageMigrations;
   /** Stops the replay. */
   signal?: AbortSignal;
 }
@@ -122,7 +124,7 @@ export async function replayTrace(trace: string, options: ReplayOptions = {}): P
 
   const isStepped = info.clock === 'stepped';
   const comparator = new OutputComparator(options.tolerance ?? 0, isStepped);
-  const player = new TracePlayer(trace, info, subgraph, comparator);
+  const player = new TracePlayer(trace, info, subgraph, comparator, options.migrations);
   const { bus, logLevel, timeouts, onLog, signal } = options;
   const { status, error } = await runIsolated(
     (home) => new ReplayRun(subgraph, player, comparator, { bus, logLevel, timeouts, onLog, home }),

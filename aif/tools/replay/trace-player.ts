@@ -21,6 +21,12 @@ export interface ReplayTarget {
 }
 
 /**
+ * By the name of a type that has changed, a function that makes a migration. The migration is given one port's messages
+ * in order, and returns each in today's form.
+ */
+export type MessageMigrations = Record<string, () => (stored: never) => unknown>;
+
+/**
  * How many extra steps at the same instant an AIM gets to send a message that is due. A timer with no delay uses up
  * one such step.
  */
@@ -35,6 +41,7 @@ export class TracePlayer {
   fed = 0;
 
   private readonly decode: (entry: TraceEntry) => unknown;
+  private readonly migrationByPort = new Map<string, ReturnType<MessageMigrations[string]>>();
   private step = 0;
 
   constructor(
@@ -42,6 +49,7 @@ export class TracePlayer {
     private readonly info: TraceInfo,
     private readonly subgraph: Subgraph,
     private readonly comparator: OutputComparator,
+    private readonly migrations: MessageMigrations = {},
   ) {
     this.decode = createDecoder(trace);
   }
@@ -81,7 +89,7 @@ export class TracePlayer {
   }
 
   private async feed(entry: TraceEntry, port: string, target: ReplayTarget): Promise<void> {
-    const message = this.decode(entry);
+    const message = this.migrate(entry, port);
     try {
       await target.send(this.subgraph.feeds.get(port)!, message, entry.channel.key);
     } catch (error) {
@@ -93,6 +101,14 @@ export class TracePlayer {
       );
     }
     this.fed++;
+  }
+
+  private migrate(entry: TraceEntry, port: string): unknown {
+    const { migrations, migrationByPort } = this;
+    const { typeName } = entry.channel;
+    if (!Object.hasOwn(migrations, typeName)) return this.decode(entry);
+    if (!migrationByPort.has(port)) migrationByPort.set(port, migrations[typeName]!());
+    return migrationByPort.get(port)!(this.decode(entry) as never);
   }
 
   /** Returns how many steps the clock needs to reach this entry, and makes the entry's step the current one. */

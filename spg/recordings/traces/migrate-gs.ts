@@ -17,3 +17,6 @@ export function createGsMigration(): (stored: StoredGS) => GS {
     return { frame, revisions, confirmedTick };
   };
 }
+
+/** For the option `migrations` of `replayTrace`. */
+export const MESSAGE_MIGRATIONS = { 'SPG-GS': createGsMigration };
