@@ -209,6 +209,14 @@ describe('late input', () => {
   });
 });
 
+test("in a scene, the neighbour's missing input repeats their last, however long ago that was", () => {
+  const match = newMatch({ players: 2 });
+  for (const tick of range(40)) match.play([0, 0, 0], tick < 15 ? [0.5, 0, 0] : undefined);
+  const [{ players, nearest }] = answer(match);
+  const start = players.indexOf('0') * nearest.length;
+  expect([...nearest.columns[0].values.subarray(start, start + nearest.length)]).toEqual(Array(16).fill(0.5));
+});
+
 test('the loop asks BE, PE and RE in turn, ignores answers to other requests, and lets a due tick overtake a rollback', () => {
   const { gse, game } = newMatch({ place: ALONE });
   const open = [];

@@ -126,23 +126,37 @@ export class TwinFeed implements TwinSource {
   /** The rows of the player and of the one nearest to them, as a recording of the match would have them. */
   private samplePointOf(player: number, lastTick: number, match: MatchView): SamplePoint {
     const { windowRows } = this.writer;
-    const track = this.trackOf(player, lastTick, windowRows, match);
+    const firstTick = Math.max(0, lastTick - windowRows + 1);
+    const track = this.trackOf(player, firstTick, lastTick, match);
+    const tracks = [track];
     const neighbour = this.nearestPlayer(player, match.frameAt(lastTick)!);
-    const others =
-      neighbour === undefined ? [] : [this.trackOf(neighbour, lastTick, nearestRowsFor(windowRows), match)];
-    return { track, row: track.length - 1, match: [track, ...others] };
+    if (neighbour !== undefined) {
+      // A scene holds fewer of the neighbour's rows. Those without input repeat the last, so the track starts with one.
+      let tick = Math.max(firstTick, lastTick - nearestRowsFor(windowRows) + 1);
+      while (tick > firstTick && !this.readInput(neighbour, match.frameAt(tick), match)) tick--;
+      tracks.push(this.trackOf(neighbour, tick, lastTick, match));
+    }
+    return { track, row: track.length - 1, match: tracks };
   }
 
-  private trackOf(player: number, lastTick: number, rows: number, match: MatchView): Track {
+  private readInput(player: number, frame: Frame | undefined, match: MatchView): boolean {
+    return frame !== undefined && match.readInput(player, frame, this.values);
+  }
+
+  private trackOf(player: number, firstTick: number, lastTick: number, match: MatchView): Track {
     const { format } = this.writer;
     const { values, codes } = this;
     const { inputCount } = format;
-    const track = newTrack({ player: String(player), categories: codes.texts }, format, rows);
+    const track = newTrack(
+      { player: String(player), categories: codes.texts },
+      format,
+      lastTick - firstTick + 1,
+    );
     const row = rowOf(match.latest.actors.ids, player);
-    for (let tick = Math.max(0, lastTick - rows + 1); tick <= lastTick; tick++) {
+    for (let tick = firstTick; tick <= lastTick; tick++) {
       const frame = match.frameAt(tick);
       if (!frame) continue;
-      if (!match.readInput(player, frame, values)) values.fill(NaN, 0, inputCount);
+      if (!this.readInput(player, frame, match)) values.fill(NaN, 0, inputCount);
       const { columns } = frame.actors;
       for (let at = 0; at < columns.length; at++) {
         const value = columns[at]!.values[row]!;

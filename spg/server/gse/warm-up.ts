@@ -4,7 +4,12 @@ import { GameStateEngine } from './game-state-engine.js';
 import { runInline } from './run-inline.js';
 import type { TwinSource } from './twin-source.js';
 
-/** A throwaway match of bots that warms up the JIT compiler. Each call of the result plays one tick. */
+const LATE_TICKS = 2;
+
+/**
+ * A throwaway match of bots that warms up the JIT compiler. Each call of the result plays one tick. Only the GSE, which
+ * gives a `twin`, rolls back.
+ */
 export function warmUpMatch(
   layout: Layout,
   game: Game,
@@ -12,15 +17,18 @@ export function warmUpMatch(
   twin?: TwinSource,
 ): (tick: number) => void {
   const gse = new GameStateEngine(
-    { layout, correction: 'input', rollbackTicks: 0, twin },
+    { layout, correction: 'input', rollbackTicks: twin ? LATE_TICKS : 0, twin, ownGame: () => game },
     initialFrame(layout, game, players),
   );
   return (tick) => {
     const bots = game.bots(gse.latest);
-    // One player's input is always missing, so that the code for stand-ins is warmed up too.
+    // One player's input is always late, so that the code for stand-ins and for rollbacks is warmed up too.
     for (let player = 0; player < players; player++) {
       if (player !== tick % players) gse.receiveInput(player, tick, bots(player, tick));
     }
+    const lateTick = Math.max(0, tick - LATE_TICKS);
+    gse.receiveInput(lateTick % players, lateTick, bots(lateTick % players, lateTick));
+    if (gse.isStale) runInline(gse.rollBack(), game);
     gse.twinRequests();
     runInline(gse.advance(), game);
   };
