@@ -3,11 +3,13 @@
 import { Command } from 'commander';
 import { messageOf } from '../aif/platform/errors.js';
 import { type CapacitySize, measureCapacity } from './speed/capacity.js';
+import { measureClientBytes } from './speed/client-bytes.js';
 import { BenchEnvironment } from './speed/environment.js';
 import { measureMessaging, type MessagingSize } from './speed/messaging.js';
 import { benchText, soakText, targetsTable } from './speed/page.js';
 import { buildRelease } from './speed/release.js';
 import { buildReport } from './speed/report.js';
+import { measureSidecar, sidecarText } from './speed/sidecar.js';
 import { measureSoak, type SoakSize } from './speed/soak.js';
 import { measureTicks, type TicksSize } from './speed/ticks.js';
 import { prepareWorkload } from './speed/workload.js';
@@ -54,12 +56,15 @@ async function measure(environment: BenchEnvironment): Promise<{ figures: object
     await writeResults('soak', soakText(figures));
     return { figures: { version: 1, soak: figures }, text: soakText(figures) };
   }
-  const figures = buildReport(
-    await measureMessaging(environment, MESSAGING),
-    await measureTicks(environment, workload, TICKS, await buildRelease()),
-    await measureCapacity(workload, CAPACITY),
-  );
+  const figures = buildReport({
+    messaging: await measureMessaging(environment, MESSAGING),
+    ticks: await measureTicks(environment, workload, TICKS, await buildRelease()),
+    capacity: await measureCapacity(workload, CAPACITY),
+    sidecar: await measureSidecar({ model: workload.model, recording: trace }),
+    clientBytes: measureClientBytes(),
+  });
   await writeResults('bench', benchText(figures));
+  await writeResults('sidecar', sidecarText(figures.sidecar, "bots' play in the arena"));
   return { figures, text: targetsTable(figures) };
 }
 

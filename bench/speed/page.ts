@@ -2,6 +2,7 @@
 import { formatInteger } from '../../spg/wording.js';
 import { markdownTable, percent } from '../tables.js';
 import type { CapacityProbe, CapacityResult } from './capacity.js';
+import { clientBytesSection } from './client-bytes.js';
 import { FLOOD_DEPTH } from './descriptors.js';
 import type { MessagingResult } from './messaging.js';
 import { placeFlags, type Placement, PLACEMENTS } from './real-time.js';
@@ -34,7 +35,7 @@ function describeTarget(target: Target): string {
 }
 
 export function targetsTable(report: SpeedReport): string {
-  const { messaging, ticks, capacity, verdicts } = report;
+  const { messaging, ticks, capacity, clientBytes, verdicts } = report;
   const ratios: Partial<Record<FigureKey, Ratio>> = { ...messaging.ratios, ...ticks.ratios };
   const { players, few, many } = ticks.size;
   const descriptions: Record<FigureKey, string> = {
@@ -46,12 +47,16 @@ export function targetsTable(report: SpeedReport): string {
     tickVsRelease: `A tick of ${formatInteger(many)} players in one worker, over that of ${RELEASE}`,
     playersInProcesses: 'Most players that hold, with a process for each AIM',
     playersAtBest: 'Most players that hold, in the best placement',
+    sidecarMatches: 'Most two-player matches in one sidecar, with under 1% of ticks late',
+    sidecarFailoverMs: "A sidecar match's longest pause when its replica is killed, in ms",
+    clientBytesGrowth: `Bytes to one client with ${formatInteger(clientBytes.size.many)} players, over those with ${clientBytes.size.few}`,
     megabytesAtBest: `Peak MB with ${formatInteger(capacity.size.ladder.at(-1)!)} players in the best placement`,
     megabytesInProcesses: `Peak MB with ${capacity.size.few} players and a process for each AIM`,
     megabytesInOneWorker: `Peak MB with ${capacity.size.few} players in one worker`,
   };
   const rows = (Object.keys(verdicts) as FigureKey[]).map((key) => {
-    const measured = ratios[key] ? withSpread(ratios[key]) : formatInteger(report[key]!);
+    const plain = key === 'clientBytesGrowth' ? formatNumber : formatInteger;
+    const measured = ratios[key] ? withSpread(ratios[key]) : plain(report[key]!);
     return [descriptions[key], measured, describeTarget(TARGETS[key]), verdicts[key]!, `\`${key}\``];
   });
   return markdownTable(['Work', 'Measured', 'Target', 'Verdict', 'JSON key'], rows);
@@ -157,7 +162,8 @@ export function benchText(report: SpeedReport): string {
 ${targetsTable(report)}
 ${messagingSection(report.messaging)}
 ${ticksSection(report.ticks)}
-${capacitySection(report.capacity)}`;
+${capacitySection(report.capacity)}
+${clientBytesSection(report.clientBytes)}`;
 }
 
 export function soakText({ size, ...placements }: SoakResult): string {

@@ -1,8 +1,10 @@
 // The JSON document that the speed benchmark prints.
 import { cpus } from 'node:os';
 import type { CapacityResult } from './capacity.js';
+import type { ClientBytesResult } from './client-bytes.js';
 import type { MessagingResult } from './messaging.js';
 import type { Placement } from './real-time.js';
+import type { SidecarResult } from './sidecar.js';
 import { TARGETS, verdictOn } from './statistics.js';
 import type { TicksResult } from './ticks.js';
 
@@ -20,6 +22,9 @@ interface Figures extends Record<RatioKey, number> {
   tickVsRelease?: number;
   playersInProcesses: number;
   playersAtBest: number;
+  sidecarMatches: number;
+  sidecarFailoverMs: number;
+  clientBytesGrowth: number;
   /** These are absent on a system without /proc, or if the match did not reach its end. */
   megabytesAtBest?: number;
   megabytesInProcesses?: number;
@@ -27,24 +32,26 @@ interface Figures extends Record<RatioKey, number> {
 }
 export type FigureKey = keyof Figures;
 
-export interface SpeedReport extends Figures {
-  version: 1;
-  verdicts: Partial<Record<FigureKey, 'met' | 'missed'>>;
-  machine: string;
+export interface Measurements {
   messaging: MessagingResult;
   ticks: TicksResult;
   capacity: CapacityResult;
+  sidecar: SidecarResult;
+  clientBytes: ClientBytesResult;
+}
+
+export interface SpeedReport extends Figures, Measurements {
+  version: 1;
+  verdicts: Partial<Record<FigureKey, 'met' | 'missed'>>;
+  machine: string;
 }
 
 export function describeMachine(): string {
   return `${cpus().length} cores (${cpus()[0]?.model.trim()}) with Node.js ${process.versions.node}`;
 }
 
-export function buildReport(
-  messaging: MessagingResult,
-  ticks: TicksResult,
-  capacity: CapacityResult,
-): SpeedReport {
+export function buildReport(measurements: Measurements): SpeedReport {
+  const { messaging, ticks, capacity, sidecar, clientBytes } = measurements;
   const ratios = { ...messaging.ratios, ...ticks.ratios };
   const { size, trials } = capacity;
   const peakOf = (placement: Placement): number | undefined =>
@@ -58,6 +65,9 @@ export function buildReport(
     tickVsRelease: ticks.ratios.tickVsRelease?.value,
     playersInProcesses: capacity.mostPlayers.processes,
     playersAtBest: Math.max(...Object.values(capacity.mostPlayers)),
+    sidecarMatches: sidecar.sidecarMatches,
+    sidecarFailoverMs: sidecar.sidecarFailoverMs,
+    clientBytesGrowth: clientBytes.clientBytesGrowth,
     megabytesAtBest: largest?.peak?.megabytes,
     megabytesInProcesses: peakOf('processes'),
     megabytesInOneWorker: peakOf('oneWorker'),
@@ -65,5 +75,5 @@ export function buildReport(
   const verdicts: SpeedReport['verdicts'] = {};
   for (const [key, value] of Object.entries(figures) as [FigureKey, number | undefined][])
     if (value !== undefined) verdicts[key] = verdictOn(value, TARGETS[key]);
-  return { version: 1, ...figures, verdicts, machine: describeMachine(), messaging, ticks, capacity };
+  return { version: 1, ...figures, verdicts, machine: describeMachine(), ...measurements };
 }

@@ -1,4 +1,4 @@
-import { bisectCapacity } from '../../bench/speed/capacity.js';
+import { bisectCapacity, holds } from '../../bench/speed/capacity.js';
 import { interleave } from '../../bench/speed/interleave.js';
 import { countBursts, smallMessage } from '../../bench/speed/round-timer.js';
 import { growthOf } from '../../bench/speed/soak.js';
@@ -65,4 +65,16 @@ test('growth is from the first tenth after the warm-up to the last', () => {
     peakMegabytes: 500,
     peakResidentMegabytes: 1000,
   });
+});
+
+test.each([
+  [{}, true],
+  [{ lateRatio: 0.01 }, false],
+  [{ unpredictedRatio: 0.011 }, false],
+  [{ audited: { planned: 0.06, judged: 0.059 } }, false],
+  [{ audited: { planned: 0, judged: 0 } }, false],
+  [{ audited: undefined }, false],
+])('a match holds only if its ticks, its twin and its Auditor all keep up: %j', (change, expected) => {
+  const healthy = { lateRatio: 0.009, unpredictedRatio: 0.01, audited: { planned: 0.06, judged: 0.06 } };
+  expect(holds({ ...healthy, ...change })).toBe(expected);
 });
