@@ -19,6 +19,16 @@ export interface FrameMonitorOptions {
   budget?: AuditBudget;
 }
 
+/** The furthest back that a signal, a network or the classifier reads, with time for a block to wait until it is judged. */
+function historyTicksOf({ filter, twin, windows }: Detector): number {
+  const { timing, profile } = filter.format;
+  const networkTicks = (twin?.windowRows ?? 0) * profile.spacing;
+  return (
+    Math.max(timing.maxAhead, networkTicks, windows?.ticks ?? 0) +
+    Math.max(timing.lookBack, 2 * filter.blockTicks)
+  );
+}
+
 /** Feeds the frames of an spg-online match to a `MatchMonitor`, as the match is played or from its trace. */
 export class FrameMonitor {
   readonly monitor: MatchMonitor;
@@ -35,7 +45,11 @@ export class FrameMonitor {
     const isVoter = (player: string): boolean => !takesTurns || budget.schedule.panel.includes(player);
     this.monitor = new MatchMonitor(layout.tickRate, detector, saved, staleness, isVoter);
     if (!detector) return;
-    this.history = new FrameTracks(detector.filter.format, players, takesTurns ? BATCH_FRAMES : 1);
+    this.history = new FrameTracks(detector.filter.format, {
+      historyTicks: historyTicksOf(detector),
+      players,
+      batchFrames: takesTurns ? BATCH_FRAMES : 1,
+    });
     if (takesTurns) this.turns = new MatchTurns(detector, this.history, this.monitor, budget);
   }
 

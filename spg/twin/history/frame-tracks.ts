@@ -8,6 +8,18 @@ import { append, newTrack, type Track } from './track.js';
 /** Each track is trimmed once in this many frames, and at a frame of its own, so that no one frame moves them all. */
 const TRIM_FRAMES = 128;
 
+export interface FrameTracksOptions {
+  /** A track keeps the rows of at least this many of the latest ticks. */
+  historyTicks: number;
+  /** The tracks of the players from 0 to before this are allocated at once, and any others when they appear. */
+  players?: number;
+  /**
+   * A track gets its rows this many frames at a time, and so may lack all but the oldest of them. Writing one row to
+   * each of many tracks costs twice as much, since none of them stays in the processor's cache.
+   */
+  batchFrames?: number;
+}
+
 /** A frame's rows, with its columns in the order of the format. */
 interface PendingFrame {
   tick: number;
@@ -28,6 +40,7 @@ function findRow(ids: Uint32Array, id: number): number {
  */
 export class FrameTracks {
   readonly tracks: Track[] = [];
+  readonly batchFrames: number;
   /** The id of each track's player. */
   private readonly ids: number[] = [];
   private readonly byId = new Map<number, Track>();
@@ -40,19 +53,14 @@ export class FrameTracks {
   private readonly positions: PositionList[] = [];
   private frameCount = 0;
 
-  /**
-   * The tracks of the players from 0 to before `players` are allocated at once, and any others when they appear. A track
-   * gets its rows `batchFrames` at a time, and so may lack one fewer than that of the latest. Writing one row to each of
-   * many tracks costs several times as much, since none of them stays in the processor's cache.
-   */
   constructor(
     private readonly format: RowFormat,
-    players = 0,
-    readonly batchFrames = 1,
+    { historyTicks, players = 0, batchFrames = 1 }: FrameTracksOptions,
   ) {
+    this.batchFrames = batchFrames;
     this.codes = new CategoryCodes(format);
     this.values = new Float64Array(format.columns.length);
-    this.keptRows = format.timing.maxAhead + format.timing.lookBack + batchFrames;
+    this.keptRows = historyTicks + batchFrames;
     for (let id = 0; id < players; id++) this.trackOf(id);
     setNeighbourIndexes(this.tracks, (tick) => {
       const list = this.positions[tick % this.keptRows];
