@@ -6,17 +6,19 @@ import type { MatchAudit } from '../spg/index.js';
 import { playConcurrently, recordAndTrain } from './run-commands.js';
 import { markdownTable, writeResults } from './tables.js';
 
-const MATCH = { players: 320, cheaters: 12, ticks: 7200 };
+const MATCH = { players: 256, cheaters: 12, ticks: 7200 };
 /** All players, the default, and the share that the default gives 1,000 players. */
-const BUDGETS = [MATCH.players, 64, 20];
-const CHEATS = ['macro', 'aimbot'];
+const BUDGETS = [MATCH.players, 64, 16];
 const TICK_RATE = 60;
 
-const { values } = parseArgs({ options: { model: { type: 'string' } } });
+const { values } = parseArgs({
+  options: { model: { type: 'string' }, cheat: { type: 'string', default: 'macro' } },
+});
+const { cheat } = values;
 const model =
-  values.model ?? (await recordAndTrain('bots', { players: 32, ticks: 5000 }, '--samples', '400000'));
+  values.model ?? (await recordAndTrain('bots', { players: 32, ticks: 3600 }, '--samples', '40000'));
 
-async function measure(cheat: string, auditBudget: number): Promise<(string | number)[]> {
+async function measure(auditBudget: number): Promise<(string | number)[]> {
   const { Audit } = await playConcurrently<{ Audit: MatchAudit }>({ ...MATCH, model, cheat, auditBudget });
   const flagged = Audit.players.filter((player) => player.flagged);
   const cheaters = flagged.filter(({ player }) => Number(player) < MATCH.cheaters);
@@ -42,5 +44,5 @@ const header = [
   'Others flagged',
   'Stale signals',
 ];
-const rows = await Promise.all(CHEATS.flatMap((cheat) => BUDGETS.map((budget) => measure(cheat, budget))));
+const rows = await Promise.all(BUDGETS.map(measure));
 await writeResults('audit budget', markdownTable(header, rows));

@@ -48,8 +48,8 @@ export class Detector {
   readonly windows: WindowFeatures | undefined;
   /** Undefined if the model has no twin layer. */
   readonly signalSet: SignalSet | undefined;
-  /** These are in the order of the signals. */
-  private readonly baselines: (Baseline | undefined)[];
+  /** The signals that have a baseline, each with its index among all signals. */
+  private readonly scored: { signal: Signal; baseline: Baseline; at: number }[];
 
   /** `twin` must be the one that the twin layer was trained with. */
   constructor(
@@ -62,7 +62,10 @@ export class Detector {
     const format = twin && !outline.absent ? twin.format : new RowFormat(layout, outline);
     this.filter = new EvidenceFilter(format, cadence);
     this.signalSet = twinLayer && twin ? new SignalSet(this.filter, twin, twinLayer) : undefined;
-    this.baselines = this.signalSet?.signals.map(({ name }) => twinLayer!.norms[name]) ?? [];
+    this.scored = (this.signalSet?.signals ?? []).flatMap((signal, at) => {
+      const baseline = twinLayer!.norms[signal.name];
+      return baseline ? { signal, baseline, at } : [];
+    });
     this.windows = labels ? new WindowFeatures(this.filter, labels) : undefined;
   }
 
@@ -83,7 +86,7 @@ export class Detector {
 
   /** The sums of a player who has not played yet. */
   emptySums(): SignalSums {
-    return newSums(this.baselines.length);
+    return newSums(this.signalSet?.signals.length ?? 0);
   }
 
   /** Returns the sums of each block. The blocks may be of different matches. */
@@ -93,9 +96,7 @@ export class Detector {
 
   /** Scores a player's running sums, for each signal that has a baseline. */
   scoreSignals(sums: SignalSums): SignalScore[] {
-    return this.baselines.flatMap((baseline, at) => {
-      if (!baseline) return [];
-      const signal = this.signalSet!.signals[at]!;
+    return this.scored.map(({ signal, baseline, at }) => {
       const z = zScore(sums, at, baseline);
       const side: Side = z > 0 ? 'high' : 'low';
       const weight = totalWeight(sums, at);

@@ -92,11 +92,9 @@ export function withEditedRows(scenes: Scenes, edit: EditRows): Scenes {
     throw new Error('the windows have been copied out of their tracks');
   const { sources, tables } = windows;
   const own = { ...sources.own, windows: editWindows(sources.format, sources.own.windows, edit) };
-  const edited = { value: { sources: { ...sources, own }, tables }, writable: true };
-  return Object.defineProperties(
-    {},
-    { ...Object.getOwnPropertyDescriptors(scenes), [WINDOWS]: edited },
-  ) as Scenes;
+  const { id, layout, players, ticks, place, gaps, wanted, observed, timeoutMs } = scenes;
+  const fields = { id, layout, players, ticks, place, gaps, wanted, observed, timeoutMs };
+  return withLazyWindows(fields, { ...sources, own }, tables);
 }
 
 /** Each scene's last known value of a column other than a position. It copies no window. */
@@ -223,6 +221,15 @@ function windowGetter(name: keyof Windows): PropertyDescriptor {
 
 const WINDOW_GETTERS = { own: windowGetter('own'), nearest: windowGetter('nearest') };
 
+function withLazyWindows(
+  fields: Omit<Scenes, keyof Windows>,
+  sources: WindowSources,
+  tables: CategoryTable[],
+): Scenes {
+  Object.defineProperty(fields, WINDOWS, { value: { sources, tables }, writable: true });
+  return Object.defineProperties(fields, WINDOW_GETTERS) as Scenes;
+}
+
 function findWindows(format: RowFormat, samplePoints: SamplePoint[], windowRows: number): WindowSources {
   const own: WindowSources['own'] = { length: windowRows, windows: [] };
   const nearest: WindowSources['own'] = { length: nearestRowsFor(windowRows), windows: [] };
@@ -254,7 +261,9 @@ function observedSeries(
     const value = wasEmpty(format, track, row, at) ? NaN : track.cells[row * format.width + at]!;
     return kind === 'category' ? table.codeOf(track.categories[at]![value]) : value;
   };
-  const values = new Float64Array(samplePoints.map(({ track, row }) => valueAt(track, row + 1)));
+  const values = new Float64Array(samplePoints.length);
+  for (let scene = 0; scene < values.length; scene++)
+    values[scene] = valueAt(samplePoints[scene]!.track, samplePoints[scene]!.row + 1);
   return { name, values, categories: table.texts };
 }
 
@@ -280,6 +289,5 @@ export function writeScenes(format: RowFormat, samplePoints: SamplePoint[], quer
     observed: observed.map((spec) => observedSeries(format, samplePoints, spec, tables[spec.at]!)),
     timeoutMs,
   };
-  Object.defineProperty(scenes, WINDOWS, { value: { sources, tables }, writable: true });
-  return Object.defineProperties(scenes, WINDOW_GETTERS) as Scenes;
+  return withLazyWindows(scenes, sources, tables);
 }

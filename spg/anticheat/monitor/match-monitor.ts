@@ -53,10 +53,8 @@ export interface MonitorSnapshot {
 export const SPREAD_SECONDS = 0.5;
 /** A flag is lifted only below this score. The hysteresis keeps a flag at the limit from coming and going. */
 const CLEAR_SCORE = 0.75;
-/** Evidence is said to build up from the last tick at which the score was below this. */
+/** From this score on, evidence is said to build up and the player is a suspect. One violation of a rule reaches it. */
 const CALM_SCORE = 0.3;
-/** A player is a suspect from this score on. One violation of a rule reaches it. */
-const SUSPECT_SCORE = 0.35;
 /** Past this many players, the one who has been away longest is evicted, unless the match holds more at once. */
 const MAX_PLAYERS = 4096;
 
@@ -164,7 +162,7 @@ export class MatchMonitor {
   /** How strong a claim a player has to be judged out of turn, from 0 for none to 1. */
   suspicionOf(player: string): number {
     const score = this.players.get(player)?.score ?? 0;
-    return score < SUSPECT_SCORE ? 0 : Math.min(1, score);
+    return score < CALM_SCORE ? 0 : Math.min(1, score);
   }
 
   /** Scores a player at a tick, and raises or lifts their flag. */

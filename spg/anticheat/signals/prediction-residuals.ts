@@ -125,6 +125,17 @@ function hashOf(track: Track, row: number): number {
   return noise(0, track.ticks[row]! % 2 ** 31);
 }
 
+/** One column's surprises in all answers, which hold `count` scenes together. An answer that lacks them gives NaN. */
+function joinSurprises(answers: GSp[], name: string, count: number): Float64Array {
+  const joined = new Float64Array(count).fill(NaN);
+  let first = 0;
+  for (const { surprises, gaps } of answers) {
+    joined.set(findSeries(surprises, name)?.values ?? [], first);
+    first += gaps.length;
+  }
+  return joined;
+}
+
 /**
  * Measures how far play is from the twin's one-step predictions, relative to the twin's own uncertainty. GSE-AI is asked
  * whether the input is a person's, and the other AI AIMs whether their columns follow from it.
@@ -170,20 +181,19 @@ export class PredictionResiduals {
       first += answer.gaps.length;
     }
     for (const { spec, firstSignal } of this.judged) {
-      const surprises = answers.flatMap(({ surprises, gaps }) => [
-        ...(findSeries(surprises, spec.name)?.values ?? new Float64Array(gaps.length).fill(NaN)),
-      ]);
-      const stepsByBlock = new Map<number, { rows: RowRange; steps: JudgedStep[] }>();
+      const surprises = joinSurprises(answers, spec.name, points.length);
+      let steps: JudgedStep[] = [];
+      // The points of one block lie together.
       points.forEach(({ row, block, rows, isActive }, at) => {
         // All that changes the action of a player who rests is what others do to them.
         if (!isActive && spec.owner === 'be-ai') return;
-        if (!stepsByBlock.has(block)) stepsByBlock.set(block, { rows, steps: [] });
-        stepsByBlock.get(block)!.steps.push({ row: row + 1, surprise: surprises[at]! });
-      });
-      for (const [block, { rows, steps }] of stepsByBlock)
+        steps.push({ row: row + 1, surprise: surprises[at]! });
+        if (points[at + 1]?.block === block) return;
         measureChanges(this.filter, rows, spec, steps, (signal, value, weight) =>
           observers[block]!(firstSignal + signal, value, weight),
         );
+        steps = [];
+      });
     }
   }
 
