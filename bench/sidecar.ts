@@ -1,5 +1,6 @@
 // Runs the sidecar's part of the speed benchmark on a recording of your own, or single trials with other settings.
-// npm run bench:sidecar -- RECORDING --model DIR [--matches 16,64 [--seconds 15] [--prefetch] [--replicas N] [--fault SIGNAL]]
+// npm run bench:sidecar -- RECORDING --model DIR
+//   [--matches 16,64 [--seconds 15] [--connections N] [--prefetch] [--replicas N] [--fault SIGNAL]]
 import { parseArgs } from 'node:util';
 import { runSidecarTrial } from './speed/sidecar-trial.js';
 import { measureSidecar, sidecarText } from './speed/sidecar.js';
@@ -13,6 +14,7 @@ const { values, positionals } = parseArgs({
     matches: { type: 'string' },
     seconds: { type: 'string', default: '15' },
     replicas: { type: 'string', default: '1' },
+    connections: { type: 'string' },
     prefetch: { type: 'boolean' },
     fault: { type: 'string' },
   },
@@ -29,6 +31,7 @@ for (const matches of values.matches?.split(',') ?? []) {
     recording,
     prefetch,
     matches: Number(matches),
+    connections: values.connections === undefined ? undefined : Number(values.connections),
     warmUpSeconds: WARM_UP_SECONDS,
     seconds: Number(values.seconds),
     replicas: Number(values.replicas),

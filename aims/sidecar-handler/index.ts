@@ -64,6 +64,7 @@ interface Batch {
 const RESTORE_EVERY_ROUNDS = 8;
 
 export default defineAim<Shape>(async (aim) => {
+  aim.shareInputs();
   const game = await openServedGame(aim, GAMES);
   const { policy, backend } = aim.params;
   const { layout, classic } = game;

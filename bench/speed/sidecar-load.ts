@@ -127,13 +127,15 @@ function connect({ hostname: host, port }: URL, onReply: (isPrediction: boolean)
 
 export interface PlayOptions {
   steps: number;
+  /** How many connections the matches share. By default, each has its own. */
+  connections?: number;
   /** The load ends early once the sidecar is this far behind. */
   maxLagMs: number;
   onStep(step: number): void;
 }
 
 /**
- * Each match has a connection of its own, and their ticks are spread evenly, as those of separate servers are. Returns
+ * The matches' ticks are spread evenly, as those of separate servers are. Returns
  * the round trip of each request, step by step. It counts from when the request was due, so a sender that is held up
  * hides no delay. It is infinite for a request that was refused or never answered.
  */
@@ -146,13 +148,19 @@ export async function play(
   const roundTripsMs = new Float64Array(options.steps * count).fill(Infinity);
   let sent = 0;
   let answered = 0;
+  const { connections = count } = options;
   const sockets = await Promise.all(
-    matches.map((_, match) => {
+    matches.slice(0, connections).map((_, first) => {
       let step = 0;
+      let match = first;
       return connect(new URL(url), (isPrediction) => {
-        const request = step++ * count + match;
-        answered++;
+        const request = step * count + match;
         if (isPrediction) roundTripsMs[request] = performance.now() - dueMs(request);
+        answered++;
+        match += connections;
+        if (match < count) return;
+        match = first;
+        step++;
       });
     }),
   );
@@ -163,7 +171,7 @@ export async function play(
       const step = Math.floor(sent / count);
       if (sent % count === 0) options.onStep(step);
       const { frames, offsets } = matches[sent % count]!;
-      sockets[sent % count]!.write(frames.subarray(offsets[step], offsets[step + 1]));
+      sockets[(sent % count) % connections]!.write(frames.subarray(offsets[step], offsets[step + 1]));
     }
     await setTimeout(1);
   }

@@ -17,13 +17,15 @@ export interface TrialSettings extends SidecarPlay {
   warmUpSeconds: number;
   seconds: number;
   replicas?: number;
+  /** How many connections the matches share. By default, each has its own. */
+  connections?: number;
   prefetch?: boolean;
   /** The first Forecaster gets this signal a quarter of the way through. */
   fault?: NodeJS.Signals;
 }
 
 /** A time is infinite if the sidecar fell so far behind that the load was ended. */
-export interface SidecarTrial extends Pick<TrialSettings, 'matches' | 'seconds' | 'fault'> {
+export interface SidecarTrial extends Pick<TrialSettings, 'matches' | 'connections' | 'seconds' | 'fault'> {
   replicas: number;
   /** The share of the requests after the warm-up that had no predictions within a tick of when they were due. */
   lateRatio: number;
@@ -53,7 +55,7 @@ async function readUsage(run: WorkflowRun): Promise<{ cpuMs: number; judgedRows:
 }
 
 export async function runSidecarTrial(settings: TrialSettings): Promise<SidecarTrial> {
-  const { model, matches, seconds, replicas = 1, prefetch, fault } = settings;
+  const { model, matches, connections, seconds, replicas = 1, prefetch, fault } = settings;
   logProgress(`${matches} matches in a sidecar${fault ? `, with ${fault}` : ''}`);
   const warmUpSteps = Math.round((1000 * settings.warmUpSeconds) / TICK_MS);
   const steps = warmUpSteps + Math.round((1000 * seconds) / TICK_MS);
@@ -73,6 +75,7 @@ export async function runSidecarTrial(settings: TrialSettings): Promise<SidecarT
     const before = await readUsage(run);
     const all = await play(await listening, encoded, {
       steps,
+      connections,
       maxLagMs: fault ? MAX_LAG_MS.withFault : MAX_LAG_MS.usual,
       onStep: (step) => fault && step === faultStep && process.kill(pid, fault),
     });
@@ -83,6 +86,7 @@ export async function runSidecarTrial(settings: TrialSettings): Promise<SidecarT
     const sinceFault = all.subarray((faultStep - 1) * matches);
     return {
       matches,
+      connections,
       seconds,
       replicas,
       fault,

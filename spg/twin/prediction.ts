@@ -42,12 +42,17 @@ export class Prediction {
   }
 
   /** Every column's predicted value. A column that was not asked for is undefined. */
-  cells(at: number, hasPosition = this.estimate(at) !== undefined): Cell[] {
-    return this.columns.map(({ kind }, column) => {
-      const value = this.value(column, at);
-      if (Number.isNaN(value) || (kind === 'position' && !hasPosition)) return undefined;
-      return kind === 'category' ? this.series[column]!.categories[value] : value;
-    });
+  cells(at: number): Cell[] {
+    const hasPosition = this.estimate(at) !== undefined;
+    return this.columns.map((_, column) => this.cell(column, at, hasPosition));
+  }
+
+  /** `hasPosition` says whether there is an `estimate`. */
+  cell(column: number, at: number, hasPosition: boolean): Cell {
+    const { kind } = this.columns[column]!;
+    const value = this.value(column, at);
+    if (Number.isNaN(value) || (kind === 'position' && !hasPosition)) return undefined;
+    return kind === 'category' ? this.series[column]!.categories[value] : value;
   }
 
   private value(column: number, at: number): number {

@@ -190,14 +190,17 @@ interface JsonFormat {
 
 function jsonFormat(schema: Record<string, unknown>): JsonFormat {
   const check = compileSchema(schema);
+  /** The last text that passed the check. Some fields, such as a game's layout, are the same in every message. */
+  let validText: string | undefined;
   return {
     print(value) {
       const text = JSON.stringify(value) as string | undefined;
       if (text === undefined) throw mismatch('a JSON value', value);
+      if (text === validText) return text;
       // Check the value as the reader will see it, since JSON has no NaN and no undefined.
       const [problem] = check(JSON.parse(text));
       if (problem) throw new EncodeError(problem.message, problem.path && `.${problem.path}`);
-      return text;
+      return (validText = text);
     },
     parse(text) {
       let value: unknown;
@@ -206,7 +209,7 @@ function jsonFormat(schema: Record<string, unknown>): JsonFormat {
       } catch (error) {
         throw new DecodeError(`is not JSON: ${messageOf(error)}`);
       }
-      const [problem] = check(value);
+      const [problem] = text === validText ? [] : check(value);
       if (problem) throw new DecodeError(`breaks its schema at "${problem.path}": ${problem.message}`);
       return value;
     },

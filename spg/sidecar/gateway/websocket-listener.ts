@@ -1,4 +1,5 @@
 import { createServer, type IncomingMessage } from 'node:http';
+import type { Duplex } from 'node:stream';
 import { type WebSocket, WebSocketServer } from 'ws';
 import { InputError } from '../../../aif/sdk/index.js';
 import {
@@ -55,13 +56,18 @@ function rejectionOf(
   return { status: 401, why: 'the token is missing or wrong. Send the header "Authorization: Bearer TOKEN"' };
 }
 
-function serve(socket: WebSocket, sink: RequestSink): void {
+function serve(socket: WebSocket, stream: Duplex, sink: RequestSink): void {
   const connection = sink.openConnection('ordered');
   const reply = (text: string): void => {
     if (socket.readyState !== socket.OPEN) return void socket.resume();
     if (socket.bufferedAmount > MAX_UNREAD_BYTES) {
       sink.onRejected(`it has left ${MAX_UNREAD_BYTES} bytes of replies unread`);
       return socket.terminate();
+    }
+    // A connection that carries many matches gets a batch's replies in one write.
+    if (connection.pendingCount > 0 && stream.writableCorked === 0) {
+      stream.cork();
+      process.nextTick(() => stream.uncork());
     }
     socket.send(text);
     if (socket.isPaused && connection.pendingCount < PAUSE_AT_PENDING) socket.resume();
@@ -98,7 +104,7 @@ export async function openWebSocketListener(
     },
   });
   server.on('upgrade', (request, stream, head) =>
-    sockets.handleUpgrade(request, stream, head, (socket) => serve(socket, sink)),
+    sockets.handleUpgrade(request, stream, head, (socket) => serve(socket, stream, sink)),
   );
   const bound = await listen(server, host, port);
   server.on('error', ({ message }) => sink.onRejected(message));

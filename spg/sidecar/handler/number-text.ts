@@ -8,8 +8,8 @@ const DECIMALS = 8;
 const POWERS = Array.from({ length: 23 }, (_, exponent) => Number(`1e${exponent}`));
 
 /** It is several times as fast as `toPrecision`, which is left the values that are too large or too small. */
-function roundToDigits(value: number, digits: number): number {
-  const scale = POWERS[digits - 1 - Math.floor(Math.log10(Math.abs(value)))];
+function roundToDigits(value: number, exponent: number, digits: number): number {
+  const scale = POWERS[digits - 1 - exponent];
   return scale ? Math.round(value * scale) / scale : Number(value.toPrecision(digits));
 }
 
@@ -19,15 +19,18 @@ function isClose(short: number, value: number): boolean {
 
 /** Drops the digits that come only from a network's 32-bit floats: it gives 0.1 for 0.10000000149011612. */
 function shortenFloat(value: number): number {
-  const short = roundToDigits(value, DIGITS.usual);
+  const exponent = Math.floor(Math.log10(Math.abs(value)));
+  const short = roundToDigits(value, exponent, DIGITS.usual);
   if (isClose(short, value)) return short;
   const scale = POWERS[DECIMALS]!;
-  const longer = Math.abs(value) < 1 ? roundToDigits(value, DIGITS.most) : Math.round(value * scale) / scale;
+  const longer =
+    exponent < 0 ? roundToDigits(value, exponent, DIGITS.most) : Math.round(value * scale) / scale;
   return isClose(longer, value) ? longer : value;
 }
 
 /** A predicted number as JSON. */
 export function numberText(value: number): string {
   if (Number.isInteger(value)) return String(value);
-  return Number.isFinite(value) ? String(shortenFloat(value)) : 'null';
+  // `String` is slower, since it also fills V8's cache of numbers' texts.
+  return Number.isFinite(value) ? JSON.stringify(shortenFloat(value)) : 'null';
 }

@@ -36,11 +36,10 @@ export class PredictionWriter {
     const prediction = new Prediction(message, this.game.columns);
     const fieldsAt = (at: number): string => {
       const estimate = prediction.estimate(at);
-      const cells = prediction.cells(at, estimate !== undefined);
       const method = estimate ? `"${estimate.method}"` : 'null';
       let text = `"gap":${gaps[at]},"method":${method},"radius":${numberText(estimate?.radius ?? NaN)},"inputs":{`;
       for (let column = 0; column < keys.length; column++)
-        text += keys[column] + this.cellText(column, cells[column]);
+        text += keys[column] + this.cellText(column, prediction.cell(column, at, estimate !== undefined));
       return text + ending;
     };
     return { gaps, fieldsAt };
