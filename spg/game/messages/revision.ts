@@ -4,6 +4,7 @@ import {
   ascending,
   changedObjects,
   changedRows,
+  type EditLog,
   haveSameNames,
   withObjects,
   withValues,
@@ -12,8 +13,8 @@ import type { Frame, Revision, Rows, Table } from './wire.generated.js';
 
 type TableRevision = Revision['objects'][number];
 
-function reviseRows(before: Rows, after: Rows): Rows {
-  const { rows, columns } = changedRows(before, after);
+function reviseRows(before: Rows, after: Rows, log?: EditLog): Rows {
+  const { rows, columns } = changedRows(before, after, log);
   return pickRows({ ...after, columns }, ascending(rows));
 }
 
@@ -22,28 +23,28 @@ function baseOf(table: Table, { objects }: Frame): Table | undefined {
   return objects.find(({ name, columns }) => name === table.name && haveSameNames(columns, table.columns));
 }
 
-function reviseTable(before: Frame, table: Table): TableRevision {
+function reviseTable(before: Frame, table: Table, log?: EditLog): TableRevision {
   const base = baseOf(table, before);
   if (!base) return { changed: table, removedIDs: new Uint32Array() };
-  const { rows, removedIds } = changedObjects(base, table);
-  return { changed: pickObjects(table, ascending(rows)), removedIDs: Uint32Array.from(removedIds) };
+  const { rows, removedIds } = changedObjects(base, table, log);
+  return { changed: pickObjects(table, ascending(rows)), removedIDs: new Uint32Array(removedIds) };
 }
 
 /** Both frames are of the same tick. */
-export function revisionOf(before: Frame, after: Frame): Revision {
+export function revisionOf(before: Frame, after: Frame, log?: EditLog): Revision {
   return {
     tick: after.tick,
     revision: after.revision,
     inputs: reviseRows(before.inputs, after.inputs),
-    actors: reviseRows(before.actors, after.actors),
-    objects: after.objects.map((table) => reviseTable(before, table)),
+    actors: reviseRows(before.actors, after.actors, log),
+    objects: after.objects.map((table) => reviseTable(before, table, log)),
     operations: after.operations,
   };
 }
 
 function withRows(base: Rows, changed: Rows): Rows {
   if (changed.ids.length === 0) return base;
-  const rows = changed.ids.map((id) => rowOf(base.ids, id));
+  const rows = Array.from(changed.ids, (id) => rowOf(base.ids, id));
   return {
     ids: base.ids,
     origins: withValues(base.origins, rows, changed.origins),

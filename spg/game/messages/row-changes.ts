@@ -5,6 +5,21 @@ import type { Column, Rows, Table } from './wire.generated.js';
 
 export type Columns = Pick<Table, 'ids' | 'columns'>;
 
+/**
+ * Says of some copies what they were made from and where they were edited, so that comparing the two need not read
+ * every row. `places` holds a column's rows, or a table's ids.
+ */
+export type EditLog = Map<Float32Array | Columns, { base: Float32Array | Columns; places: Iterable<number> }>;
+
+function editedPlaces(
+  before: object,
+  after: Float32Array | Columns,
+  log?: EditLog,
+): Iterable<number> | undefined {
+  const edit = log?.get(after);
+  return edit?.base === before ? edit.places : undefined;
+}
+
 /** Values are compared by their bits, as the state hash does, so NaN equals itself and 0 differs from -0. */
 function bitsOf(values: Float32Array): Int32Array {
   return new Int32Array(values.buffer, values.byteOffset, values.length);
@@ -14,8 +29,13 @@ export function haveSameNames(a: { name: string }[], b: { name: string }[]): boo
   return a.length === b.length && a.every(({ name }, at) => name === b[at]!.name);
 }
 
-export function ascending(numbers: Iterable<number>): Uint32Array {
-  return Uint32Array.from(numbers).sort();
+export function ascending(numbers: Iterable<number>): number[] {
+  return [...numbers].sort((a, b) => a - b);
+}
+
+interface ChangedValues {
+  rows: Set<number>;
+  columns: Column[];
 }
 
 /** A run of rows that hold the same ids in two versions of a table. */
@@ -38,23 +58,28 @@ function compareRun(before: Int32Array, after: Int32Array, run: Run, rows: Set<n
 }
 
 /** The rows whose values differ between two lists of the same columns, and the columns in which they do. */
-export function changedValues(before: Column[], after: Column[]): { rows: Set<number>; columns: Column[] } {
+export function changedValues(before: Column[], after: Column[], log?: EditLog): ChangedValues {
   const rows = new Set<number>();
   const columns = after.filter(({ values }, at) => {
     const old = before[at]!.values;
-    const run = { before: 0, after: 0, length: values.length };
-    return values !== old && compareRun(bitsOf(old), bitsOf(values), run, rows);
+    if (values === old) return false;
+    const edited = editedPlaces(old, values, log);
+    if (!edited)
+      return compareRun(bitsOf(old), bitsOf(values), { before: 0, after: 0, length: values.length }, rows);
+    for (const row of edited) if (!Object.is(old[row], values[row])) rows.add(row);
+    return true;
   });
   return { rows, columns };
 }
 
 /** As `changedValues`, but a row has also changed if its origin or its age has. */
-export function changedRows(before: Rows, after: Rows): { rows: Set<number>; columns: Column[] } {
-  const changed = changedValues(before.columns, after.columns);
+export function changedRows(before: Rows, after: Rows, log?: EditLog): ChangedValues {
+  const changed = changedValues(before.columns, after.columns, log);
   const { origins, ages } = after;
-  if (origins === before.origins && ages === before.ages) return changed;
+  const { origins: oldOrigins, ages: oldAges } = before;
+  if (origins === oldOrigins && ages === oldAges) return changed;
   for (let row = 0; row < origins.length; row++)
-    if (origins[row] !== before.origins[row] || ages[row] !== before.ages[row]) changed.rows.add(row);
+    if (origins[row] !== oldOrigins[row] || ages[row] !== oldAges[row]) changed.rows.add(row);
   return changed;
 }
 
@@ -79,8 +104,17 @@ function alignIds(
 }
 
 /** The rows of `after` that are new or changed, and the ids that it no longer has. Both have the same columns. */
-export function changedObjects(before: Columns, after: Columns): { rows: Set<number>; removedIds: number[] } {
+export function changedObjects(
+  before: Columns,
+  after: Columns,
+  log?: EditLog,
+): { rows: Set<number>; removedIds: number[] } {
   if (before === after) return { rows: new Set(), removedIds: [] };
+  const edited = editedPlaces(before, after, log);
+  if (edited) {
+    const rows = new Set([...edited].map((id) => rowOf(after.ids, id)).filter((row) => row >= 0));
+    return { rows, removedIds: [...edited].filter((id) => rowOf(after.ids, id) < 0) };
+  }
   const { runs, added: rows, removedIds } = alignIds(before.ids, after.ids);
   after.columns.forEach(({ values }, at) => {
     const old = bitsOf(before.columns[at]!.values);
@@ -111,7 +145,7 @@ export function withObjects(base: Table, changed: Columns, removedIds: ArrayLike
   const ids = mergeIds(base.ids, changed.ids, removedIds);
   const runs =
     ids === base.ids ? [{ before: 0, after: 0, length: ids.length }] : alignIds(base.ids, ids).runs;
-  const rows = changed.ids.map((id) => rowOf(ids, id));
+  const rows = Array.from(changed.ids, (id) => rowOf(ids, id));
   const buffer = new ArrayBuffer(base.columns.length * ids.byteLength);
   const columns = base.columns.map(({ name, values: old }, at) => {
     const values = new Float32Array(buffer, at * ids.byteLength, ids.length);

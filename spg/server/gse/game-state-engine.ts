@@ -3,6 +3,7 @@ import { beginFrame, frameFor, type Game } from '../../game/game.js';
 import type { Engine } from '../../game/layout.generated.js';
 import { ENGINES, positionColumns } from '../../game/layout.js';
 import { applyChanges, copyRows, Origin, rowOf } from '../../game/messages/frame.js';
+import type { EditLog } from '../../game/messages/row-changes.js';
 import type { Changes, Frame, GS, People, Rows, Scenes } from '../../game/messages/wire.generated.js';
 import { MAX_PREDICTED_TICKS, MAX_REWIND_TICKS } from '../../game/timeline.js';
 import { LagCompensationHistory } from '../rollback/lag-compensation-history.js';
@@ -161,8 +162,11 @@ export class GameStateEngine implements MatchView {
    * it makes no request, and simulates here only what the late input can reach.
    */
   rollBack(): SimulationSteps<void> {
-    return this.rollback.resimulate((previous, original, revision) =>
-      this.simulate(previous, this.withLateInputs(original.frame), original, revision),
+    const log: EditLog = new Map();
+    return this.rollback.resimulate(
+      (previous, original, revision) =>
+        this.simulate(previous, this.withLateInputs(original.frame), original, revision, log),
+      log,
     );
   }
 
@@ -229,12 +233,13 @@ export class GameStateEngine implements MatchView {
     return inputs;
   }
 
-  /** Runs BE, PE and RE in turn on one tick. `earlier` has a frame if the tick has been simulated before. */
+  /** Runs BE, PE and RE in turn on one tick. Only a rollback gives a `log`, and the tick's earlier runs. */
   private *simulate(
     previous: Frame,
     inputs: Rows,
-    earlier: Partial<SimulatedTick>,
+    earlier: Omit<SimulatedTick, 'frame'>,
     revision: number,
+    log?: EditLog,
   ): SimulationSteps<SimulatedTick> {
     const { layout, ownGame } = this.options;
     const { stateCorrection, lags } = earlier;
@@ -249,8 +254,8 @@ export class GameStateEngine implements MatchView {
       const rewound = engine === 'physics' && lags ? this.lagCompensation.rewoundTables(previous, lags) : [];
       const request = rewound.length > 0 ? { ...read, objects: [...read.objects, ...rewound] } : read;
       const changes =
-        earlier.frame && game?.reach
-          ? rerunEngine({ game, axes: this.axes }, engine, request, earlier.runs?.[engine])
+        log && game?.reach
+          ? rerunEngine({ game, axes: this.axes, log }, engine, request, earlier.runs?.[engine])
           : yield { engine, frame: request };
       if (game?.reach) runs[engine] = { frame: request, changes };
       frame = applyChanges(frame, changes);

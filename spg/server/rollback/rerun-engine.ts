@@ -8,6 +8,7 @@ import {
   ascending,
   changedObjects,
   changedValues,
+  type EditLog,
   haveSameNames,
   withObjects,
   withValues,
@@ -28,27 +29,36 @@ export interface RerunOptions {
   axes: string[];
   /** A part with more of the world than this is not worth its two runs. */
   maxShare?: number;
+  /** One rollback's runs share it, so that each finds the changes of the one before without a search. */
+  log?: EditLog;
 }
 
 const MAX_SHARE = 0.3;
 
 /** Whether `whole` has at `rows` just the values that `part` has at `partRows`. */
-function agrees(whole: Column[], rows: Uint32Array, part: Column[], partRows: Uint32Array): boolean {
+function agrees(whole: Column[], rows: number[], part: Column[], partRows: number[]): boolean {
   return whole.every(({ values }, at) =>
     rows.every((row, index) => Object.is(values[row], part[at]!.values[partRows[index]!])),
   );
 }
 
-function patchColumns(whole: EngineRun, before: EngineRun, after: Column[]): Column[] | undefined {
+function patchColumns(
+  whole: EngineRun,
+  before: EngineRun,
+  after: Column[],
+  log?: EditLog,
+): Column[] | undefined {
   const { columns } = whole.changes;
   if (!haveSameNames(columns, before.changes.columns) || !haveSameNames(columns, after)) return undefined;
   const partRows = ascending(changedValues(before.changes.columns, after).rows);
   const rows = partRows.map((row) => rowOf(whole.frame.actors.ids, before.frame.actors.ids[row]!));
   if (!agrees(columns, rows, before.changes.columns, partRows)) return undefined;
-  return pickColumns(after, partRows).map(({ name, values }, at) => ({
-    name,
-    values: withValues(columns[at]!.values, rows, values),
-  }));
+  return pickColumns(after, partRows).map(({ name, values: changed }, at) => {
+    const base = columns[at]!.values;
+    const values = withValues(base, rows, changed);
+    if (values !== base) log?.set(values, { base, places: rows });
+    return { name, values };
+  });
 }
 
 function isSameTable(a: Table, b: Table): boolean {
@@ -56,7 +66,12 @@ function isSameTable(a: Table, b: Table): boolean {
   return rows.size === 0 && removedIds.length === 0;
 }
 
-function patchTable(whole: Table, before: Table, after: Table, axes: string[]): Table | undefined {
+function patchTable(
+  whole: Table,
+  before: Table,
+  after: Table,
+  { axes, log }: RerunOptions,
+): Table | undefined {
   if (![before, after].every(({ columns }) => haveSameNames(whole.columns, columns))) return undefined;
   // A table with no positions may sum up the whole world, as a team's score does, so no part can change it.
   if (!whole.columns.some(({ name }) => axes.includes(name)))
@@ -65,10 +80,12 @@ function patchTable(whole: Table, before: Table, after: Table, axes: string[]): 
   const changed = pickObjects(after, ascending(rows));
   const touched = [...removedIds, ...changed.ids];
   if (touched.some((id) => rowOf(before.ids, id) < 0 !== rowOf(whole.ids, id) < 0)) return undefined;
-  const kept = Uint32Array.from(touched.filter((id) => rowOf(before.ids, id) >= 0));
-  const rowsIn = ({ ids }: Table): Uint32Array => kept.map((id) => rowOf(ids, id));
+  const kept = touched.filter((id) => rowOf(before.ids, id) >= 0);
+  const rowsIn = ({ ids }: Table): number[] => kept.map((id) => rowOf(ids, id));
   if (!agrees(whole.columns, rowsIn(whole), before.columns, rowsIn(before))) return undefined;
-  return withObjects(whole, changed, removedIds);
+  const patched = withObjects(whole, changed, removedIds);
+  if (patched !== whole) log?.set(patched, { base: whole, places: touched });
+  return patched;
 }
 
 /** It is undefined if the first run on the part disagrees with the whole about something that has changed. */
@@ -76,14 +93,14 @@ function patchChanges(
   whole: EngineRun,
   before: EngineRun,
   after: Changes,
-  axes: string[],
+  options: RerunOptions,
 ): Changes | undefined {
   const { objects: tables, operations: events } = whole.changes;
   if (!haveSameNames(tables, before.changes.objects) || !haveSameNames(tables, after.objects))
     return undefined;
-  const columns = patchColumns(whole, before, after.columns);
+  const columns = patchColumns(whole, before, after.columns, options.log);
   const objects = tables.map((table, at) =>
-    patchTable(table, before.changes.objects[at]!, after.objects[at]!, axes),
+    patchTable(table, before.changes.objects[at]!, after.objects[at]!, options),
   );
   const operations = patchOperations(events, before.changes.operations, after.operations);
   const fits = columns && operations && objects.every((table) => table !== undefined);
@@ -99,16 +116,16 @@ function rerunPart(
   const { game, axes, maxShare = MAX_SHARE } = options;
   const reach = game.reach?.[engine];
   const part = new WorldPart(axes, earlier.frame, frame);
-  if (reach === undefined || !part.addChanges()) return undefined;
-  if (part.isEmpty) return { ...earlier.changes, revision: frame.revision };
+  if (reach === undefined || !part.addChanges(options.log)) return undefined;
+  if (part.size === 0) return { ...earlier.changes, revision: frame.revision };
   // The first step adds all that the change can affect, and the second all that can affect those in turn.
-  for (let step = 0; step < 2; step++) {
-    part.grow(reach);
-    if (part.share > maxShare) return undefined;
+  for (let step = 0, hasGrown = true; step < 2 && hasGrown; step++) {
+    hasGrown = part.grow(reach);
+    if (part.size > maxShare * part.worldSize) return undefined;
   }
   const partBefore = part.cut(earlier.frame);
   const before = { frame: partBefore, changes: runEngine(game, engine, partBefore) };
-  return patchChanges(earlier, before, runEngine(game, engine, part.cut(frame)), axes);
+  return patchChanges(earlier, before, runEngine(game, engine, part.cut(frame)), options);
 }
 
 /**

@@ -1,5 +1,6 @@
 import type { Engine } from '../../game/layout.generated.js';
 import { revisionOf } from '../../game/messages/revision.js';
+import type { EditLog } from '../../game/messages/row-changes.js';
 import type { Column, Frame, Revision } from '../../game/messages/wire.generated.js';
 import { MAX_ROLLBACK_TICKS } from '../../game/timeline.js';
 import type { EngineRun } from './rerun-engine.js';
@@ -136,6 +137,7 @@ export class Rollback {
       original: SimulatedTick,
       revision: number,
     ) => Generator<Request, SimulatedTick, Answer>,
+    log: EditLog,
   ): Generator<Request, void, Answer> {
     const fromTick = this.staleFrom;
     this.resimulatingFrom = fromTick;
@@ -150,7 +152,7 @@ export class Rollback {
     }
     for (const simulated of again) {
       const { frame } = simulated;
-      this.unpublished.push(revisionOf(this.simulatedAt(frame.tick).frame, frame));
+      this.unpublished.push(revisionOf(this.simulatedAt(frame.tick).frame, frame, log));
       this.recent[frame.tick - this.confirmedTick] = simulated;
     }
     this.resimulatingFrom = Infinity;

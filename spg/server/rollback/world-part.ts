@@ -3,6 +3,8 @@ import {
   ascending,
   changedObjects,
   changedRows,
+  changedValues,
+  type EditLog,
   type Columns,
   haveSameNames,
 } from '../../game/messages/row-changes.js';
@@ -18,7 +20,7 @@ interface Selection {
 }
 
 /** The rows of those ids that the table has, in ascending order. */
-function rowsOf({ ids }: Columns, chosen: Set<number>): Uint32Array {
+function rowsOf({ ids }: Columns, chosen: Set<number>): number[] {
   const rows: number[] = [];
   for (const id of chosen) {
     const row = rowOf(ids, id);
@@ -45,34 +47,36 @@ export class WorldPart {
     this.actors = { before: before.actors, after: after.actors, ids: new Set() };
   }
 
-  get isEmpty(): boolean {
-    return this.selections.every(({ ids }) => ids.size === 0);
+  /** How many actors and objects it holds. */
+  get size(): number {
+    return this.selections.reduce((sum, { ids }) => sum + ids.size, 0);
   }
 
-  /** The share of all actors and objects that it holds. */
-  get share(): number {
-    const count = (sizeOf: (selection: Selection) => number): number =>
-      this.selections.reduce((sum, selection) => sum + sizeOf(selection), 0);
-    return count(({ ids }) => ids.size) / count(({ after }) => after.ids.length);
+  /** How many actors and objects the whole world has. */
+  get worldSize(): number {
+    return this.selections.reduce((sum, { after }) => sum + after.ids.length, 0);
   }
 
   /** Adds all that differs between the two frames. Returns false if some of that has no place in the world. */
-  addChanges(): boolean {
+  addChanges(log?: EditLog): boolean {
     const { before, after } = this;
-    for (const rows of ['inputs', 'actors'] as const)
-      for (const row of changedRows(before[rows], after[rows]).rows)
-        this.actors.ids.add(after[rows].ids[row]!);
+    const { ids } = this.actors;
+    // An actor's origin and age are those of its input.
+    for (const row of changedRows(before.inputs, after.inputs).rows) ids.add(after.inputs.ids[row]!);
+    for (const row of changedValues(before.actors.columns, after.actors.columns, log).rows)
+      ids.add(after.actors.ids[row]!);
     return (
       haveSameNames(before.objects, after.objects) &&
-      after.objects.every((table, at) => this.addChangedObjects(before.objects[at]!, table)) &&
+      after.objects.every((table, at) => this.addChangedObjects(before.objects[at]!, table, log)) &&
       changedOperations(before.operations, after.operations).every((changed) => this.addEnds(changed))
     );
   }
 
-  /** Adds all that is within `reach` of what it holds, or is tied to that by operations. */
-  grow(reach: number): void {
+  /** Adds all that is within `reach` of what it holds, or is tied to that by operations. Returns whether any was near. */
+  grow(reach: number): boolean {
     this.followOperations();
-    if (reach === 0) return;
+    if (reach === 0) return false;
+    const { size } = this;
     const grid = new PointGrid(this.positions(), reach + this.longestRewind());
     for (const { after, ids } of this.selections) {
       const plane = this.planeOf(after);
@@ -81,6 +85,7 @@ export class WorldPart {
       for (const row of near) ids.add(after.ids[row]!);
     }
     this.followOperations();
+    return this.size > size;
   }
 
   /** One of the two frames, with only this part of the world. */
@@ -102,9 +107,9 @@ export class WorldPart {
     return [this.actors, ...this.tables.values()];
   }
 
-  private addChangedObjects(before: Table, after: Table): boolean {
+  private addChangedObjects(before: Table, after: Table, log?: EditLog): boolean {
     if (!haveSameNames(before.columns, after.columns)) return false;
-    const { rows, removedIds } = changedObjects(before, after);
+    const { rows, removedIds } = changedObjects(before, after, log);
     const ids = [...removedIds, ...Array.from(rows, (row) => after.ids[row]!)];
     if (isSeenTable(after.name)) for (const id of ids) this.actors.ids.add(id);
     else if (this.planeOf(after)) this.tables.set(after.name, { before, after, ids: new Set(ids) });
