@@ -19,6 +19,7 @@ export { applyChanges } from './game/messages/frame.js';
 export type * from './game/messages/game-state.generated.js';
 export { FrameHistory } from './game/messages/history.js';
 export { controllerDataRecords, gameStateRecord } from './game/messages/records.js';
+export { revisionOf } from './game/messages/revision.js';
 export type {
   CD,
   Changes,
