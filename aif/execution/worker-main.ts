@@ -5,7 +5,7 @@ import { pino } from 'pino';
 import { NatsBus } from '../communication/bus/nats-bus.js';
 import type { BrokerAccess } from './launchers/process-launcher.js';
 import { importAim } from './modules/load-aim.js';
-import { collectGarbageNearLimit } from './worker/garbage-collection.js';
+import { collectGarbageNearLimit, growHeapWhenBusy } from './worker/garbage-collection.js';
 import { Worker } from './worker/worker.js';
 
 // The launcher holds our standard input open, so its end means that the launcher has gone. This is set up before any
@@ -27,3 +27,5 @@ await new Worker({
   openStreams: async (streams) =>
     (await import('./remote/services.js')).directServices(bus.connection, streams, identity.incarnation),
 }).join();
+// Loading makes many collections, which say nothing about the traffic.
+if (!AIF_MEMORY_BYTES) growHeapWhenBusy();

@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { v8Flags } from '../../aif/execution/launchers/v8-flags.js';
+import { CollectionRate } from '../../aif/execution/worker/garbage-collection.js';
 
 const flagsOf = (policy, cores) => v8Flags({ isLowPriority: false, ...policy }, cores);
 const inliningFlags = (policy, cores) => flagsOf(policy, cores).filter((flag) => flag.includes('inlined'));
@@ -18,7 +19,7 @@ test('inlining is cut only where workers of one AIM crowd the cores', () => {
 
 test('a worker that asks for memory gets a larger heap, within its limit', () => {
   const heapOf = (policy) =>
-    flagsOf(policy, 2)
+    flagsOf({ workerCount: 14, ...policy }, 2)
       .join(' ')
       .match(/(?<=semi-space-size=|growing-percent=)\d+/g)
       .map(Number);
@@ -28,6 +29,7 @@ test('a worker that asks for memory gets a larger heap, within its limit', () =>
     [8, 400],
     [4, 100],
   ]);
+  expect(heapOf({ workerCount: 5 })).toEqual([8, 100]);
 });
 
 test('this Node takes every flag, and collects garbage with them', () => {
@@ -36,4 +38,10 @@ test('this Node takes every flag, and collects garbage with them', () => {
   expect(execFileSync(process.execPath, [...flags, '--expose-gc', '-p', script], { encoding: 'utf8' })).toBe(
     'collected\n',
   );
+});
+
+test('full collections count as frequent only when several come close together', () => {
+  const rate = new CollectionRate();
+  const timesMs = [0, 100, 10_000, 20_000, 21_000, 22_000];
+  expect(timesMs.filter((timeMs) => rate.isFrequentAfter(timeMs))).toEqual([22_000]);
 });

@@ -42,38 +42,69 @@ export function alignInPlace(bytes: Uint8Array): Uint8Array {
 
 /**
  * Most strings in a message are column names, and for text this short a call into Node's C++ costs more than the
- * work. So short ASCII is written by a loop, and read through a small direct-mapped cache.
+ * work. So short ASCII is written by a loop, and read through a small two-way cache.
  */
 const MAX_SHORT_TEXT_LENGTH = 24;
-const TEXT_CACHE_SIZE = 1024;
+const TEXT_CACHE_SIZE = 4096;
 const textCache = new Array<string>(TEXT_CACHE_SIZE).fill('');
 
-/** A buffer that grows. Call `claim` first and read `buffer` or `view` after it, since growth replaces them. */
+/**
+ * A slab is over `maxBytes` long only to hold one message. Larger slabs come from the system and not from malloc's own
+ * free memory, and their page faults cost more than the allocations that they save.
+ */
+const SLAB = { minBytes: Buffer.poolSize, maxBytes: 120 * 1024, headroom: 1.125 };
+
+/**
+ * Writes messages one after another into slabs, because an allocation and a copy for each took a tenth of a hop's time.
+ * The memory of a message that is kept is never reused. A port releases its messages in order, so a slab that is still
+ * referenced holds few dead ones.
+ *
+ * Call `claim` first and read `buffer` or `view` after it, since a message that outgrows its slab moves to a new one.
+ */
 export class ByteWriter {
-  buffer = Buffer.alloc(1024);
-  private memory = this.buffer.buffer;
+  buffer: Buffer = Buffer.alloc(0);
+  private memory = this.buffer.buffer as ArrayBuffer;
   view = new DataView(this.memory);
-  length = 0;
+  /** Where the current message starts, which is on an 8-byte boundary, and where it ends so far. */
+  start = 0;
+  private end = 0;
+  private capacity = 0;
+  private lastKeptBytes = 0;
   private readonly typedViews = new Map<NumberFormat, Uint8Array>();
 
-  /** Reserves `count` bytes and returns where they start. */
-  claim(count: number): number {
-    const start = this.length;
-    this.length += count;
-    if (this.length > this.buffer.length) this.grow(start);
-    return start;
+  constructor(private readonly messagesPerSlab = 1) {}
+
+  /** Begins a message. It overwrites the one before, unless that was kept. */
+  begin(): void {
+    this.end = this.start;
   }
 
-  /** A view of what has been written, valid until the next write. */
-  written(): Uint8Array {
-    return new Uint8Array(this.memory, 0, this.length);
+  /** Reserves `count` bytes and returns where they start. They are not cleared. */
+  claim(count: number): number {
+    if (this.end + count > this.capacity) this.moveToNewSlab(count);
+    const at = this.end;
+    this.end = at + count;
+    return at;
+  }
+
+  /** A view of the current message, without its first `skipped` bytes. */
+  written(skipped = 0): Uint8Array {
+    return new Uint8Array(this.memory, this.start + skipped, this.end - this.start - skipped);
+  }
+
+  /** Returns the current message, which then stays as it is. */
+  keep(): Uint8Array {
+    const bytes = this.written();
+    this.lastKeptBytes = bytes.length;
+    this.start = this.end = alignUp(this.end, 8);
+    return bytes;
   }
 
   /** The whole buffer as an array of this format. It is cached, so that a write allocates nothing. */
   viewAs(format: NumberFormat): Pick<Uint8Array, 'set'> {
     let view = this.typedViews.get(format);
     if (!view) {
-      view = new format.array(this.memory, 0, Math.floor(this.buffer.length / format.size)) as Uint8Array;
+      view = new format.array(this.memory, 0, this.capacity / format.size) as Uint8Array;
       this.typedViews.set(format, view);
     }
     return view;
@@ -81,8 +112,8 @@ export class ByteWriter {
 
   /** `alignment` is a power of two. */
   align(alignment: number): void {
-    let at = this.claim(-this.length & (alignment - 1));
-    while (at < this.length) this.buffer[at++] = 0;
+    let at = this.claim(-this.end & (alignment - 1));
+    while (at < this.end) this.buffer[at++] = 0;
   }
 
   /** Writes a length or a variant's tag, as a uint32. */
@@ -95,15 +126,29 @@ export class ByteWriter {
     if (value.length <= MAX_SHORT_TEXT_LENGTH && this.tryWriteAscii(value)) return;
     const size = Buffer.byteLength(value);
     this.count(size);
+    this.bareText(value, size);
+  }
+
+  /** Writes text with no length before it. */
+  bareText(value: string, size = Buffer.byteLength(value)): void {
     const at = this.claim(size);
     this.buffer.write(value, at);
   }
 
-  private grow(bytesToCopy: number): void {
-    const grown = Buffer.alloc(Math.max(this.length, this.buffer.length * 2));
-    this.buffer.copy(grown, 0, 0, bytesToCopy);
-    this.buffer = grown;
-    this.memory = grown.buffer;
+  private moveToNewSlab(moreBytes: number): void {
+    const { start, end, lastKeptBytes } = this;
+    const neededBytes = end - start + moreBytes;
+    const messageBytes = lastKeptBytes * SLAB.headroom;
+    // A message that is larger than the last one may go on growing.
+    const leastBytes = neededBytes > messageBytes ? neededBytes + (end - start) : messageBytes;
+    const wantedBytes =
+      messageBytes * Math.min(this.messagesPerSlab, Math.floor(SLAB.maxBytes / messageBytes));
+    this.capacity = alignUp(Math.max(leastBytes, wantedBytes, SLAB.minBytes), 8);
+    const slab = Buffer.allocUnsafeSlow(this.capacity);
+    this.end = this.buffer.copy(slab, 0, start, end);
+    this.start = 0;
+    this.buffer = slab;
+    this.memory = slab.buffer;
     this.view = new DataView(this.memory);
     this.typedViews.clear();
   }
@@ -114,7 +159,7 @@ export class ByteWriter {
     for (let at = 0; at < value.length; at++) {
       const code = value.charCodeAt(at);
       if (code > 0x7f) {
-        this.length = start;
+        this.end = start;
         return false;
       }
       this.buffer[start + 4 + at] = code;
@@ -192,19 +237,24 @@ export class ByteReader {
     const start = this.claim(size);
     if (size > MAX_SHORT_TEXT_LENGTH) return Buffer.from(this.memory, start, size).toString();
     const { bytes } = this;
-    let hash = 0;
-    for (let at = 0; at < size; at++) hash = (hash * 31 + bytes[start + at]!) & (TEXT_CACHE_SIZE - 1);
-    const cached = textCache[hash]!;
-    // The cache has a hit if every byte is ASCII and equals the cached text's.
-    let matched = 0;
-    while (
-      matched < size &&
-      bytes[start + matched]! < 0x80 &&
-      bytes[start + matched] === cached.charCodeAt(matched)
-    )
-      matched++;
-    if (matched === size && cached.length === size) return cached;
-    return (textCache[hash] = Buffer.from(this.memory, start, size).toString());
+    let hash = size;
+    for (let at = 0; at < size; at++) hash = (Math.imul(hash, 31) + bytes[start + at]!) | 0;
+    const slot = hash & (TEXT_CACHE_SIZE - 2);
+    if (this.isText(textCache[slot]!, start, size)) return textCache[slot]!;
+    if (this.isText(textCache[slot + 1]!, start, size)) return textCache[slot + 1]!;
+    textCache[slot + 1] = textCache[slot]!;
+    return (textCache[slot] = Buffer.from(this.memory, start, size).toString());
+  }
+
+  /** Whether these bytes are all ASCII, and spell the text. */
+  private isText(text: string, start: number, size: number): boolean {
+    if (text.length !== size) return false;
+    const { bytes } = this;
+    for (let at = 0; at < size; at++) {
+      const byte = bytes[start + at]!;
+      if (byte > 0x7f || byte !== text.charCodeAt(at)) return false;
+    }
+    return true;
   }
 
   private tooShortFor(count: number): DecodeError {

@@ -24,6 +24,8 @@ export interface Codec<T = unknown> {
   encode(value: T): Uint8Array;
   /** Like `encode`, without the copy: the bytes are valid only until this codec encodes again. */
   encodeTransient(value: T): Uint8Array;
+  /** Appends the value to the writer's current message, which must end on an 8-byte boundary so far. */
+  write(writer: ByteWriter, value: T): void;
   /** Numeric arrays in the result are views over `bytes`, when those start on an 8-byte boundary. */
   decode(bytes: Uint8Array): T;
 }
@@ -94,7 +96,8 @@ function numericArrayPart(format: NumberFormat): Part {
   return {
     write(writer, value) {
       const items = value as Uint8Array;
-      const isOwnType = ArrayBuffer.isView(value) && items[Symbol.toStringTag] === name;
+      const isOwnType =
+        value instanceof View || (ArrayBuffer.isView(value) && items[Symbol.toStringTag] === name);
       if (!isOwnType && !Array.isArray(value) && !types.isTypedArray(value))
         throw mismatch(`an array or a ${name}`, value);
       writer.count(items.length);
@@ -259,7 +262,12 @@ function createPart(type: WireType): Part {
 function jsonCodec<T>(schema: Record<string, unknown>): Codec<T> {
   const json = jsonFormat(schema);
   const encode = (value: T): Uint8Array => Buffer.from(json.print(value));
-  return { encode, encodeTransient: encode, decode: (bytes) => json.parse(asBuffer(bytes).toString()) as T };
+  return {
+    encode,
+    encodeTransient: encode,
+    write: (writer, value) => writer.bareText(json.print(value)),
+    decode: (bytes) => json.parse(asBuffer(bytes).toString()) as T,
+  };
 }
 
 export function compileCodec<T = unknown>(type: WireType): Codec<T> {
@@ -267,12 +275,13 @@ export function compileCodec<T = unknown>(type: WireType): Codec<T> {
   const part = compilePart(type);
   const writer = new ByteWriter();
   const encodeTransient = (value: T): Uint8Array => {
-    writer.length = 0;
+    writer.begin();
     part.write(writer, value);
     return writer.written();
   };
   return {
     encodeTransient,
+    write: (target, value) => part.write(target, value),
     encode: (value) => alignedCopy(encodeTransient(value)),
     decode(bytes) {
       const reader = new ByteReader(bytes);

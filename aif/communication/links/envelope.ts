@@ -1,5 +1,4 @@
-import type { SlabAllocator } from '../bus/slab-allocator.js';
-import { alignUp, ByteReader, DecodeError, viewsOfBackingMemory } from '../codec/bytes.js';
+import { alignUp, ByteReader, ByteWriter, DecodeError } from '../codec/bytes.js';
 
 const ENVELOPE_VERSION = 1;
 export const MAX_KEY_BYTES = 256;
@@ -64,16 +63,19 @@ const FIXED_BYTES = 52;
 /** An addressee is a uint32 link id and a float64 sequence number. */
 const ADDRESSEE_BYTES = 12;
 
-/** One buffer holding the envelope and then the payload, which starts on an 8-byte boundary. */
-export function encodeEnvelope(envelope: Envelope, payload: Uint8Array, slabs?: SlabAllocator): Uint8Array {
+function sizeOfKey(key: string): number {
+  return key === '' ? 0 : Buffer.byteLength(key);
+}
+
+/** With padding, so that the payload after it starts on an 8-byte boundary. */
+export function sizeOfEnvelope(addresseeCount: number, key: string): number {
+  return alignUp(FIXED_BYTES + addresseeCount * ADDRESSEE_BYTES + sizeOfKey(key), 8);
+}
+
+/** Fills in the envelope, for which room was claimed at the start of the writer's current message. */
+export function writeEnvelope({ view, buffer, start }: ByteWriter, envelope: Envelope): void {
   const { addressees, cause, key } = envelope;
-  const keyBytes = key === '' ? 0 : Buffer.byteLength(key);
-  const keyAt = FIXED_BYTES + addressees.length * ADDRESSEE_BYTES;
-  const payloadAt = alignUp(keyAt + keyBytes, 8);
-  const size = payloadAt + payload.length;
-  const bytes = slabs ? slabs.allocate(size) : Buffer.allocUnsafe(size);
-  const { view } = viewsOfBackingMemory(bytes);
-  const start = bytes.byteOffset;
+  const keyBytes = sizeOfKey(key);
   view.setUint16(start + OFFSET.version, ENVELOPE_VERSION, true);
   view.setUint16(start + OFFSET.sender, envelope.sender, true);
   view.setUint32(start + OFFSET.incarnation, envelope.incarnation, true);
@@ -90,10 +92,19 @@ export function encodeEnvelope(envelope: Envelope, payload: Uint8Array, slabs?: 
     view.setUint32(at, addressees[index]!.link, true);
     view.setFloat64(at + 4, addressees[index]!.sequence, true);
   }
-  for (let at = keyAt + keyBytes; at < payloadAt; at++) bytes[at] = 0;
-  if (keyBytes > 0) bytes.write(key, keyAt);
-  bytes.set(payload, payloadAt);
-  return bytes;
+  const keyAt = start + FIXED_BYTES + addressees.length * ADDRESSEE_BYTES;
+  if (keyBytes > 0) buffer.write(key, keyAt);
+  for (let at = keyAt + keyBytes; at % 8 !== 0; at++) buffer[at] = 0;
+}
+
+/** One buffer holding the envelope and then the payload. */
+export function encodeEnvelope(envelope: Envelope, payload: Uint8Array): Uint8Array {
+  const writer = new ByteWriter();
+  const payloadAt = sizeOfEnvelope(envelope.addressees.length, envelope.key);
+  writer.claim(payloadAt + payload.length);
+  writeEnvelope(writer, envelope);
+  writer.buffer.set(payload, payloadAt);
+  return writer.keep();
 }
 
 export interface Opened {

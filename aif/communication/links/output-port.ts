@@ -1,12 +1,11 @@
 import { messageOf } from '../../platform/errors.js';
 import { type Bus, MAX_MESSAGE_BYTES, type Subscription } from '../bus/bus.js';
-import { SlabAllocator } from '../bus/slab-allocator.js';
 import { checkKey, keyedSubject } from '../bus/subjects.js';
-import { alignedCopy } from '../codec/bytes.js';
+import { alignedCopy, ByteWriter } from '../codec/bytes.js';
 import { type Codec, compileCodec } from '../codec/codec.js';
 import type { WireType } from '../codec/wire-type.js';
 import { Fifo } from '../fifo.js';
-import { type Addressee, type Cause, decodeEnvelope, encodeEnvelope } from './envelope.js';
+import { type Addressee, type Cause, decodeEnvelope, sizeOfEnvelope, writeEnvelope } from './envelope.js';
 import { LinkSender, type SenderCheckpoint, type SenderHandover } from './link-sender.js';
 import { decodeAck, type Link } from './link.js';
 import type { PortContext } from './port-context.js';
@@ -51,6 +50,8 @@ export interface OutputHandover {
 
 /** How many messages one handler may send past its credit without waiting for `writable`. */
 export const MAX_BACKLOG = 100_000;
+/** A small slab dies young with its messages, and so does not bring the next full garbage collection nearer. */
+const MESSAGES_PER_SLAB = { retained: 16, transient: 2 };
 
 /** An output. Each message is encoded once, and published when all of its lossless readers have room. */
 export class OutputPort {
@@ -61,8 +62,7 @@ export class OutputPort {
   private readonly codec: Codec;
   private readonly subject: string;
   private readonly buses: Map<LinkSender, Bus>;
-  /** Only for messages that leave the worker. Within it, slabs measured no faster, and keep dead messages longer. */
-  private readonly slabs: SlabAllocator | undefined;
+  private readonly writer: ByteWriter;
   private readonly backlog = new Fifo<Outgoing>();
   private subscriptions: Subscription[] = [];
   private readonly waiters: (() => void)[] = [];
@@ -82,7 +82,8 @@ export class OutputPort {
     const { subjects, aim, incarnation } = context;
     this.codec = compileCodec(spec.type);
     this.subject = subjects.port(aim, spec.name);
-    this.slabs = links.every((link) => context.isLocal(link)) ? undefined : new SlabAllocator();
+    const isRetained = links.some(({ isLossless }) => isLossless);
+    this.writer = new ByteWriter(isRetained ? MESSAGES_PER_SLAB.retained : MESSAGES_PER_SLAB.transient);
     this.sequence = checkpoint?.sequence ?? 0;
     this.senders = links.map((link) => {
       const subject = subjects.downstream(aim, link.id);
@@ -124,28 +125,32 @@ export class OutputPort {
 
   /** Returns the encoded payload, which is valid until the next send. */
   send(value: unknown, key: string | undefined, { timeMs, step, event }: SendContext): Uint8Array {
-    const payload = this.encode(value, key);
-    this.sentInEvent = event === this.event ? this.sentInEvent + 1 : 0;
-    this.event = event;
-    const cause = { source: event.source, sequence: event.sequence, index: this.sentInEvent };
-    const sequence = ++this.sequence;
-    const senders: LinkSender[] = [];
-    const addressees: Addressee[] = [];
+    this.checkSend(key);
     key ??= '';
-    for (const sender of this.senders) {
-      if (!sender.wants(key, cause)) continue;
-      sender.sequence++;
-      if (!sender.isOpen) continue;
-      senders.push(sender);
-      addressees.push({ link: sender.link.id, sequence: sender.sequence });
-    }
+    const sentInEvent = event === this.event ? this.sentInEvent + 1 : 0;
+    const cause = { source: event.source, sequence: event.sequence, index: sentInEvent };
+    const senders: LinkSender[] = [];
+    for (const sender of this.senders) if (sender.isOpen && sender.wants(key, cause)) senders.push(sender);
+    // Nothing is counted until the message has proved to be valid.
+    const payload = this.encode(value, sizeOfEnvelope(senders.length, key));
+    this.sentInEvent = sentInEvent;
+    this.event = event;
+    const sequence = ++this.sequence;
+    const addressees = senders.map((sender) => ({ link: sender.link.id, sequence: ++sender.sequence }));
+    for (const sender of this.senders) if (!sender.isOpen && sender.wants(key, cause)) sender.sequence++;
     if (senders.length === 0) return payload;
     const { index, incarnation } = this.context;
-    const bytes = encodeEnvelope(
-      { sender: index, incarnation, sequence, timeMs, step, key, cause, addressees },
-      payload,
-      this.slabs,
-    );
+    writeEnvelope(this.writer, {
+      sender: index,
+      incarnation,
+      sequence,
+      timeMs,
+      step,
+      key,
+      cause,
+      addressees,
+    });
+    const bytes = this.writer.keep();
     for (const sender of senders) sender.retain(sender.sequence, bytes);
     this.lastBytes = bytes;
     const outgoing = { subject: keyedSubject(this.subject, key), bytes, senders, addressees };
@@ -221,7 +226,7 @@ export class OutputPort {
     return this.inheritedPayload ?? holders.sort((a, b) => b.sequence - a.sequence)[0]?.lastPayload;
   }
 
-  private encode(value: unknown, key: string | undefined): Uint8Array {
+  private checkSend(key: string | undefined): void {
     try {
       if (this.spec.isKeyed && key === undefined) throw new Error('the port is keyed, so give a key');
       if (!this.spec.isKeyed && key !== undefined) throw new Error('a key needs "IsKeyed": true on the port');
@@ -231,14 +236,30 @@ export class OutputPort {
           `${MAX_BACKLOG} messages are waiting for a slow reader; await writable() between sends`,
         );
       }
-      const payload = this.codec.encodeTransient(value);
+    } catch (error) {
+      throw this.cannotSend(error);
+    }
+  }
+
+  /** Begins a message with room for its envelope, and returns the payload after that. */
+  private encode(value: unknown, envelopeBytes: number): Uint8Array {
+    const { writer } = this;
+    try {
+      writer.begin();
+      writer.claim(envelopeBytes);
+      this.codec.write(writer, value);
+      const payload = writer.written(envelopeBytes);
       if (payload.length > MAX_MESSAGE_BYTES) {
         throw new Error(`the message takes ${payload.length} bytes, and the limit is ${MAX_MESSAGE_BYTES}`);
       }
       return payload;
     } catch (error) {
-      throw new Error(`cannot send on ${this.spec.name}: ${messageOf(error)}`, { cause: error });
+      throw this.cannotSend(error);
     }
+  }
+
+  private cannotSend(cause: unknown): Error {
+    return new Error(`cannot send on ${this.spec.name}: ${messageOf(cause)}`, { cause });
   }
 
   private flush(): void {

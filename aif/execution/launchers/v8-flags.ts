@@ -8,9 +8,9 @@ const MEGABYTE = 1024 * 1024;
 const BASE_HEAP_MB = 48;
 /**
  * The semi-space size. The young generation takes up to three times this, which at V8's default size is a third of
- * a worker's memory.
+ * a worker's memory. A run of few workers can afford `perRun` among them, and unacknowledged messages then die young.
  */
-const YOUNG_MB = { perAim: 2, max: 16 };
+const YOUNG_MB = { perAim: 2, perRun: 40, max: 16 };
 const OLD = { initialMb: 24, growthPercent: 100 };
 /** A worker whose AIMs ask for memory spends some of it on collecting garbage less often. */
 const REQUESTED = { youngShare: 1 / 8, growthPercent: 400 };
@@ -19,14 +19,15 @@ const MAX_HELPER_THREADS = 4;
 const CROWDED_WORKERS_PER_CORE = 4;
 
 /**
- * The V8 flags of a worker process. A larger young or old generation, a lower priority for V8's helper threads, and
- * other malloc settings measured no better.
+ * The V8 flags of a worker process. A lower priority for V8's helper threads, and other malloc settings, measured no
+ * better.
  */
 export function v8Flags(policy: LaunchPolicy, cores = availableParallelism()): string[] {
   const { memoryBytes = Infinity, requestedBytes = 0, aimCount = 1, workerCount = 1 } = policy;
   const limitMb = Math.ceil(memoryBytes / MEGABYTE);
   const wantedMb = Math.max(
     YOUNG_MB.perAim * aimCount,
+    Math.floor(YOUNG_MB.perRun / workerCount),
     Math.ceil((REQUESTED.youngShare * requestedBytes) / MEGABYTE),
   );
   const { growthPercent } = requestedBytes > 0 && limitMb === Infinity ? REQUESTED : OLD;

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { NatsBus } from '../../aif/communication/bus/nats-bus.js';
-import { SlabAllocator } from '../../aif/communication/bus/slab-allocator.js';
+import { ByteWriter } from '../../aif/communication/codec/bytes.js';
 import { brokerWith } from '../remote/support.js';
 import { SEEDED } from '../support/files.js';
 import { describeWithBroker } from '../support/workflows.js';
@@ -13,24 +13,49 @@ function expectSameBytes(actual, expected) {
   if (!expected.equals(actual)) expect([...actual]).toEqual([...expected]);
 }
 
-test('messages are aligned, and none writes over another', () => {
+/** Writes a message in pieces, so that it may outgrow its slab halfway. */
+function write(writer, content) {
+  writer.begin();
+  for (let from = 0; from < content.length; from += 5000) {
+    const piece = content.subarray(from, from + 5000);
+    const at = writer.claim(piece.length);
+    writer.buffer.set(piece, at);
+  }
+  return writer;
+}
+
+test('kept messages are aligned, and none is overwritten', () => {
+  const messages = fc.array(fc.tuple(size, fc.boolean()), { maxLength: 40, size: 'max' });
   fc.assert(
-    fc.property(fc.array(size, { maxLength: 40, size: 'max' }), (sizes) => {
-      const slabs = new SlabAllocator();
-      const allocated = sizes.map((size, at) => filled(slabs.allocate(size), at));
-      allocated.forEach((bytes, at) => {
-        expect(bytes.byteOffset % 8).toBe(0);
-        expectSameBytes(bytes, filled(Buffer.alloc(sizes[at]), at));
+    fc.property(fc.constantFrom(1, 2, 16), messages, (messagesPerSlab, sizes) => {
+      const writer = new ByteWriter(messagesPerSlab);
+      const kept = sizes.flatMap(([size, isKept], at) => {
+        const content = filled(Buffer.alloc(size), at);
+        expectSameBytes(write(writer, content).written(), content);
+        return isKept ? [[writer.keep(), content]] : [];
       });
+      for (const [bytes, content] of kept) {
+        expect(bytes.byteOffset % 8).toBe(0);
+        expectSameBytes(bytes, content);
+      }
     }),
     { ...SEEDED, numRuns: 30 },
   );
 });
 
+test('a slab holds many messages, and a large message does not make later slabs large', () => {
+  const writer = new ByteWriter(16);
+  const keep = (size) => write(writer, Buffer.alloc(size)).keep();
+  keep(3_000_000);
+  const slabs = new Set(Array.from({ length: 2000 }, () => keep(5000).buffer));
+  expect(slabs.size).toBeLessThan(2000 / 16);
+  expect([...slabs].at(-1).byteLength).toBeLessThan(20 * 5000);
+});
+
 describeWithBroker("the broker's bus", () => {
   test('delivers messages of every size whole and in order', async () => {
     const bus = await NatsBus.connect(await brokerWith(), { name: 'test' });
-    const slabs = new SlabAllocator();
+    const writer = new ByteWriter(16);
     const sent = [];
     const received = [];
     const subjects = ['a', 'again', 'long'.repeat(100)];
@@ -41,7 +66,7 @@ describeWithBroker("the broker's bus", () => {
     };
     try {
       fc.sample(size, { ...SEEDED, numRuns: 60 }).forEach((size, at) => {
-        const bytes = filled(slabs.allocate(size), at);
+        const bytes = write(writer, filled(Buffer.alloc(size), at)).keep();
         send(subjects[at % 5 === 4 ? 2 : 0], bytes);
         send('again', bytes);
       });
