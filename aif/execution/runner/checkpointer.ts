@@ -1,7 +1,7 @@
 import type { CheckpointSource } from '../worker/checkpoint-batcher.js';
 
 /** A checkpoint is due after this many events, retained bytes, or calls of `maintain`, whichever comes first. */
-const DUE_AFTER = { events: 1024, bytes: 8 * 1024 * 1024, maintenances: 10 };
+const DUE_AFTER = { events: 512, bytes: 8 * 1024 * 1024, maintenances: 10 };
 
 /** Decides when an AIM's next checkpoint is due. Only one is saved at a time. */
 export class Checkpointer implements CheckpointSource {
