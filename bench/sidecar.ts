@@ -5,7 +5,7 @@ import { parseArgs } from 'node:util';
 import { runSidecarTrial } from './speed/sidecar-trial.js';
 import { measureSidecar, sidecarText } from './speed/sidecar.js';
 
-const WARM_UP_SECONDS = 5;
+const WARM_UP_SECONDS = 8;
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

@@ -24,7 +24,7 @@ export interface SidecarResult {
 const SIZE: SidecarSize = {
   ladder: [32, 64, 96, 128, 160, 192, 256, 384],
   first: 256,
-  warmUpSeconds: 5,
+  warmUpSeconds: 8,
   seconds: 15,
   failover: { matches: 6, replicas: 3, seconds: 6 },
 };

@@ -38,9 +38,11 @@ class CachingExtractor extends FeatureExtractor {
   private last: { scenes: Scenes; batch: FeatureBatch } | undefined;
 
   override extract(scenes: Scenes): FeatureBatch {
-    if (!this.last || !haveSameRows(this.last.scenes, scenes))
-      this.last = { scenes, batch: super.extract(scenes) };
-    return this.last.batch;
+    const batch =
+      this.last && haveSameRows(this.last.scenes, scenes) ? this.last.batch : super.extract(scenes);
+    // The next AIM may share this very copy, which then needs no comparing.
+    this.last = { scenes, batch };
+    return batch;
   }
 }
 

@@ -3,7 +3,7 @@ import { BAG_COUNT, bagOf, embeddingRowOf } from '../features/tokens.js';
 import { GAP_INPUTS, type NetworkShape } from './network-shape.js';
 
 /** Encodes a gap, given as a share of the longest, as two inputs that lie around zero like the other features. */
-function writeGap(shareOfLongest: number, inputs: Float32Array, at: number): void {
+export function writeGap(shareOfLongest: number, inputs: Float32Array, at: number): void {
   const share = Math.min(1, shareOfLongest);
   inputs[at] = 4 * Math.sqrt(share) - 2;
   inputs[at + 1] = Math.log(Math.max(share, 1 / 256)) + 2;
@@ -45,7 +45,8 @@ export class NetworkInputs {
     }
   }
 
-  private writeScene({ rows, numbers, tokens }: FeatureBatch, scene: number, start: number): void {
+  /** Writes a row without its gap, from the index `start` on. */
+  writeScene({ rows, numbers, tokens }: FeatureBatch, scene: number, start: number): void {
     const { inputs } = this;
     const { vectors, vectorSize: size } = this.shape;
     const numberCount = numbers.length / rows;

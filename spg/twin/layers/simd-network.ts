@@ -3,8 +3,8 @@ import type { FeatureBatch } from '../features/extractor.js';
 import { BAG_COUNT } from '../features/tokens.js';
 import type { ForwardPass } from './ai-networks.js';
 import { DENSE_WASM_BASE64 } from './dense.generated.js';
-import { inputRowCount, NetworkInputs } from './network-inputs.js';
-import { type NetworkShape, weightOffsets } from './network-shape.js';
+import { inputRowCount, NetworkInputs, writeGap } from './network-inputs.js';
+import { GAP_INPUTS, type NetworkShape, weightOffsets } from './network-shape.js';
 
 /** The part of the WebAssembly API that is used here. TypeScript declares it only along with the DOM. */
 declare const WebAssembly: {
@@ -79,6 +79,7 @@ export class SimdNetwork implements ForwardPass {
   private readonly stride: number;
   private readonly layers: { origin: number; inputs: number; weights: number; blocks: number }[];
   private readonly scratch: number;
+  private readonly gapInputs = new Float32Array(GAP_INPUTS);
 
   /**
    * The numeric features are measured from `usualNumbers`, and the first biases make up for that. A feature that has
@@ -133,14 +134,66 @@ export class SimdNetwork implements ForwardPass {
     const outputs = new Float32Array(rowCount * width);
     for (let first = 0; first < rowCount; first += ROWS_PER_PASS) {
       const rows = Math.min(ROWS_PER_PASS, rowCount - first);
-      this.inputs.write(batch, gaps, first, first + rows);
-      this.layers.forEach(({ origin, inputs, weights, blocks }, layer) => {
-        const floor = layer === 0 ? -Infinity : 0;
-        this.dense(0, rows, FLOAT_BYTES * stride, origin, inputs, floor, weights, blocks, this.scratch);
-      });
+      if (rowCount > batch.rows) this.runFirstLayerByScene(batch, gaps, first, rows);
+      else {
+        this.inputs.write(batch, gaps, first, first + rows);
+        this.runLayer(0, rows);
+      }
+      for (let layer = 1; layer < this.layers.length; layer++) this.runLayer(layer, rows);
       for (let row = 0; row < rows; row++)
         outputs.set(memory.subarray(row * stride, row * stride + width), (first + row) * width);
     }
     return outputs;
+  }
+
+  private runLayer(layer: number, rows: number): void {
+    const { origin, inputs, weights, blocks } = this.layers[layer]!;
+    const rowBytes = FLOAT_BYTES * this.stride;
+    const floor = layer === 0 ? -Infinity : 0;
+    this.dense(0, rows, rowBytes, origin, inputs, floor, weights, blocks, this.scratch);
+  }
+
+  /**
+   * A scene's rows differ only in the gap, whose inputs come last. So the first layer sums the others once for each
+   * scene, and the gap's terms are added to that. The order of the sum, and so every bit of it, is the kernel's.
+   */
+  private runFirstLayerByScene(
+    batch: FeatureBatch,
+    gaps: ArrayLike<number>,
+    first: number,
+    rows: number,
+  ): void {
+    const { memory, stride } = this;
+    const gapsPerScene = gaps.length / batch.rows;
+    const firstScene = Math.floor(first / gapsPerScene);
+    const scenes = Math.floor((first + rows - 1) / gapsPerScene) + 1 - firstScene;
+    for (let at = 0; at < scenes; at++) {
+      this.inputs.writeScene(batch, firstScene + at, at * stride);
+      const end = at * stride + this.layers[0]!.inputs;
+      memory.fill(0, end - GAP_INPUTS, end);
+    }
+    this.runLayer(0, scenes);
+    // The last row goes first, since the scenes' sums lie in the first rows.
+    for (let row = rows - 1; row >= 0; row--) {
+      const scene = Math.floor((first + row) / gapsPerScene) - firstScene;
+      this.addGap(gaps[first + row]!, scene * stride, row * stride);
+    }
+  }
+
+  /** Writes the first layer's outputs at `to`, from its sums without a gap at `from`. */
+  private addGap(gap: number, from: number, to: number): void {
+    const { memory, gapInputs } = this;
+    const { inputs, weights, blocks } = this.layers[0]!;
+    writeGap(gap / this.shape.longestGap!, gapInputs, 0);
+    for (let input = 0; input < GAP_INPUTS; input++) {
+      const value = gapInputs[input]!;
+      const source = input === 0 ? from : to;
+      for (let block = 0; block < blocks; block++) {
+        const weight =
+          ((weights / FLOAT_BYTES) | 0) + BLOCK_OUTPUTS * ((block + 1) * (1 + inputs) - GAP_INPUTS + input);
+        for (let at = 0, output = block * BLOCK_OUTPUTS; at < BLOCK_OUTPUTS; at++, output++)
+          memory[to + output] = memory[source + output]! + Math.fround(value * memory[weight + at]!);
+      }
+    }
   }
 }
