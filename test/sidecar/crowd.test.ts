@@ -229,6 +229,15 @@ describe('a crowded replica that is behind', () => {
   });
 });
 
+test("a snapshot keeps the rows of a layout whose order is not the model's", () => {
+  const reversed = { ...layout, state: Object.fromEntries(Object.entries(layout.state).reverse()) };
+  const [first, second] = range(2).map(() => newHandler({ layout: reversed, model }));
+  first.batch(range(20).map((at) => tick('m', at, PLAY[at])));
+  second.handler.restore(deserialize(serialize(first.handler.snapshot())));
+  const expected = first.ask(tick('m', 22));
+  expect([expected.predictions.length, second.ask(tick('m', 22))]).toEqual([2, expected]);
+});
+
 test('a checkpoint of many matches lacks only recent rows, and no player, departure, round or end', () => {
   const matches = range(40).map((at) => `m${at}`);
   const first = newHandler();

@@ -17,7 +17,7 @@ import {
 } from './live-audit.js';
 import { MatchPaths } from './paths.js';
 import type { RequestRow } from './read-request.js';
-import { readSavedRows, RecentRows, type SavedRows } from './recent-rows.js';
+import { readSavedRows, type SavedRows, saveRows } from './saved-rows.js';
 
 /** What is known about a player id. It is remembered for as long as a late request could name the id. */
 interface RosterEntry {
@@ -66,7 +66,6 @@ export class LiveMatch {
   readonly paths = new MatchPaths();
 
   private readonly history: MatchTracks;
-  private readonly recent: RecentRows;
   private readonly roster = new Map<string, RosterEntry>();
   private readonly silences: SilenceFinder;
   /** The part of `unseen` that `takeForScore` has not given out. */
@@ -82,7 +81,6 @@ export class LiveMatch {
     readonly audit?: LiveAudit,
   ) {
     this.history = new MatchTracks(game.classic.format, game.layout, phaseOf(serial));
-    this.recent = new RecentRows(game.columns);
     this.silences = new SilenceFinder(game.classic.format, this.history);
   }
 
@@ -189,7 +187,6 @@ export class LiveMatch {
     for (const player of players) {
       this.history.drop(player);
       this.silences.drop(player);
-      this.recent.drop(player);
       const entry = this.roster.get(player);
       if (!entry) continue;
       entry.hasLeft = true;
@@ -264,14 +261,13 @@ export class LiveMatch {
         this.tick + FORGET_EVERY_TICKS - (Math.abs(this.tick + phaseOf(this.serial)) % FORGET_EVERY_TICKS);
     }
     for (const [player, { tick, leftTick }] of this.roster) {
-      if (Math.max(tick, leftTick) >= this.tick - this.game.maxAhead) continue;
-      this.roster.delete(player);
-      this.recent.drop(player);
+      if (Math.max(tick, leftTick) < this.tick - this.game.maxAhead) this.roster.delete(player);
     }
   }
 
   snapshot(rowsPerPlayer: number): SavedMatch {
     const { serial, heardAtMs, ids, unsent } = this;
+    const tracks = this.history.tracks.filter(({ player }) => this.roster.has(player));
     return {
       serial,
       heardAtMs,
@@ -279,7 +275,7 @@ export class LiveMatch {
       unsent,
       counter: this.counter.snapshot(),
       roster: [...this.roster.values()].map((entry) => ({ ...entry })),
-      rows: this.recent.save(rowsPerPlayer),
+      rows: saveRows(this.game.classic.format, tracks, rowsPerPlayer),
       audit: this.audit?.snapshot(),
       unseen: { model: this.game.classic.version, values: this.unseen },
     };
@@ -291,7 +287,6 @@ export class LiveMatch {
     const { history } = this;
     if (!history.add(player, tick, cells, isCorrected) && !history.insert(player, tick, cells, isCorrected))
       return false;
-    this.recent.add(player, tick, cells, isCorrected);
     this.paths.onRow(player, tick);
     return true;
   }

@@ -12,7 +12,7 @@ import { LiveMatch, type SavedMatch } from './live-match.js';
 import type { Load } from './load.js';
 import { MatchCopies, readCopies, type SavedCopies } from './match-copies.js';
 import type { RequestRow } from './read-request.js';
-import { rowBytes } from './recent-rows.js';
+import { rowBytes } from './saved-rows.js';
 
 export interface MatchLimits {
   matches: number;
@@ -33,7 +33,7 @@ interface Undelivered {
 export interface SavedMatches {
   version: 2;
   layout: Layout;
-  /** The columns of the saved rows, in order. */
+  /** The columns of the saved rows, in the model's order. */
   names: string[];
   /** How many rounds have begun. It makes each serial unique. */
   begun: number;
@@ -217,11 +217,11 @@ export class LiveMatches {
 
   /** A snapshot with no match yet, and with the verdicts that wait for these ids. */
   private describe(ids: string[]): SavedMatches {
-    const { layout, columns } = this.game;
+    const { layout, classic } = this.game;
     return {
       version: 2,
       layout,
-      names: columns.map(({ name }) => name),
+      names: classic.format.columns.map(({ name }) => name),
       begun: this.roundCount,
       matches: [],
       undelivered: ids.filter((id) => this.undelivered.has(id)).map((id) => [id, this.undelivered.get(id)!]),

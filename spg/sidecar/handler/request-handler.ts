@@ -160,7 +160,11 @@ export class RequestHandler {
   }
 
   private withSpellings(matches: SavedMatches): SavedHandler {
-    return { ...matches, spellings: this.dictionaries.map((each) => each.snapshot()) };
+    const indexOf = (name: string): number => this.game.columns.findIndex((column) => column.name === name);
+    return {
+      ...matches,
+      spellings: matches.names.map((name) => this.dictionaries[indexOf(name)]!.snapshot()),
+    };
   }
 
   private handle(

@@ -2,7 +2,7 @@
 import type { MonitorSnapshot } from '../../anticheat/monitor/match-monitor.js';
 import type { SavedMatch } from '../handler/live-match.js';
 import type { SavedMatches } from '../handler/live-matches.js';
-import type { SavedRows } from '../handler/recent-rows.js';
+import type { SavedRows } from '../handler/saved-rows.js';
 import type { PlayerVerdict } from '../protocol.generated.js';
 
 interface MatchV1 {
