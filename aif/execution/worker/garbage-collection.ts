@@ -14,7 +14,8 @@ const FIRST_THRESHOLD_SHARE = 0.7;
 const MIN_GROWTH_SHARE = 0.05;
 /** Full collections are frequent once this many come within this time. */
 const FREQUENT = { count: 3, withinMs: 4000 };
-const BUSY_GROWTH_PERCENT = 400;
+/** At 400, each worker of a large match took some 45 MB more than at 100, and had no fewer late ticks. */
+const BUSY_GROWTH_PERCENT = 200;
 
 /** Forces a garbage collection whenever this process nears its memory limit. V8's heap flags do not cover buffers. */
 export function collectGarbageNearLimit(limitBytes: number): void {
