@@ -85,7 +85,7 @@ test('a change to a message that was kept is noticed later', () => {
   decoder.share(new DecodedMessages(), () => changes++);
   const kept = range(10).map(() => decoder.decode(payload, true));
   kept[3][0] = 2;
-  for (const _ of range(200)) decoder.decode(payload, true);
+  range(200).forEach(() => decoder.decode(payload, true));
   decoder.decode(payload, true)[0] = 3;
   expect([changes, compileCodec(type).decode(payload)[0]]).toEqual([1, 1]);
 });
