@@ -141,6 +141,11 @@ test('a patch makes the model stale, and suspects who fill their share do not', 
   expect([cheated.stale, flaggedIn(cheated).sort()]).toEqual([[], ['0', '1', '2']]);
 });
 
+test('a player who has left the panel of two no longer votes on whether the model is stale', () => {
+  const { stale } = auditOf(play(newAuditor(), 0, 3000, { isFast: () => true }));
+  expect(stale).toMatchObject([{ signal: 'speed', players: 2 }]);
+});
+
 test('a checkpoint restores what a snapshot does, and a snapshot of version 1 still opens', () => {
   const made = { hasTurbo: (id) => id < 8 };
   const auditor = play(newAuditor(), 0, 600, made);

@@ -115,6 +115,12 @@ export class MatchMonitor {
     return { version: this.detector?.version, signals: this.detector?.signalNames, dossiers: this.players };
   }
 
+  /** Withdraws the votes of players who may no longer vote, since they would never be brought up to date. */
+  dropFormerVoters(): void {
+    for (const [player, evidence] of this.players)
+      if (!this.isVoter(player) && this.lobby.remove(evidence)) this.staleness.update(this.lobby);
+  }
+
   /** Records that the gateway has refused or clamped `rows` of a player's rows for breaking a rule. */
   addViolation(player: string, tick: number, rule: string, rows: number): Assessment {
     const { offences } = this.evidenceOf(player, tick);

@@ -87,6 +87,7 @@ export class MatchTurns {
       const suspicionOf = (player: string): number =>
         budget.isSettled(player) ? 0 : monitor.suspicionOf(player);
       this.picked = [...this.schedule.nextTurn(players, suspicionOf).keys()];
+      monitor.dropFormerVoters();
       this.periodsLeft = blocksPerTurn(this.detector);
       for (const player of this.picked) monitor.skipTo(player, fromTick);
     }

@@ -50,6 +50,13 @@ export class Lobby {
     return true;
   }
 
+  /** Withdraws a vote. Returns whether there was one. */
+  remove(voter: object): boolean {
+    if (!this.scores.delete(voter)) return false;
+    this.cached = undefined;
+    return true;
+  }
+
   /** A tally for each side on which a signal can raise a flag, by `keyOf`. */
   get tallies(): Map<string, Tally> {
     return (this.cached ??= this.count());
