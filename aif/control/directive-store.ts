@@ -147,6 +147,16 @@ export class DirectiveStore {
     if (this.version > 0) await peer.call('direct', this.directives);
   }
 
+  /** By AIM, its built-in peers, if a swap or a shadow may have changed them. */
+  changedPeers(): Directives['builtInPeers'] {
+    const { aims, options } = this.registry;
+    if (this.candidates.size === 0 && aims.every(({ swaps }) => swaps === 0)) return undefined;
+    const nodes = [...aims.map(({ node }) => node), ...this.candidates];
+    return Object.fromEntries(
+      findBuiltInPeers(nodes, options.links, (node) => options.access.resourcesOf(node)),
+    );
+  }
+
   private get directives(): Directives {
     const { version, isPaused, epochMs, pausedAtMs } = this;
     const taps = [...this.taps.values()].map(({ request }) => request);
@@ -158,13 +168,6 @@ export class DirectiveStore {
       builtInPeers: this.changedPeers(),
       paused: isPaused ? this.registry.aims.map(({ node }) => node.name) : [...this.paused],
     };
-  }
-
-  private changedPeers(): Directives['builtInPeers'] {
-    const { aims, options } = this.registry;
-    if (this.candidates.size === 0 && aims.every(({ swaps }) => swaps === 0)) return undefined;
-    const nodes = [...aims.map(({ node }) => node), ...this.candidates];
-    return Object.fromEntries(findBuiltInPeers(nodes, options.links));
   }
 
   /**

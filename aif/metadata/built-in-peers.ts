@@ -19,9 +19,12 @@ export function mayHaveShortCuts(node: AimNode): boolean {
   return builtInName(node) !== undefined && node.inputs.some(({ name }) => node.builtInPeers?.[name]);
 }
 
-function haveSameSettings(a: AimNode, b: AimNode): boolean {
-  const valueOf = ({ resources, params }: AimNode, name: string): unknown =>
-    resources[name]?.absolute ?? params[name];
+/** The contents that a node's resources were pinned to. A swap may pin new contents under the same path. */
+type PinsOf = (node: AimNode) => Record<string, { hash: string }>;
+
+function haveSameSettings(a: AimNode, b: AimNode, pinsOf?: PinsOf): boolean {
+  const valueOf = (node: AimNode, name: string): unknown =>
+    pinsOf?.(node)[name]?.hash ?? node.resources[name]?.absolute ?? node.params[name];
   const shared = a.declared?.parameters.filter(({ Name }) =>
     b.declared?.parameters.some((other) => other.Name === Name),
   );
@@ -29,7 +32,7 @@ function haveSameSettings(a: AimNode, b: AimNode): boolean {
 }
 
 /** By AIM, its built-in peers. `aims` may hold an AIM twice, with a candidate that is about to get its messages. */
-export function findBuiltInPeers(aims: AimNode[], links: Link[]): Map<string, BuiltInPeers> {
+export function findBuiltInPeers(aims: AimNode[], links: Link[], pinsOf?: PinsOf): Map<string, BuiltInPeers> {
   const nodesByName = new Map<string, AimNode[]>();
   for (const node of aims) nodesByName.set(node.name, [...(nodesByName.get(node.name) ?? []), node]);
   // A port that has any other peer, or two different ones, maps to undefined.
@@ -38,7 +41,7 @@ export function findBuiltInPeers(aims: AimNode[], links: Link[]): Map<string, Bu
     const ports = found.get(own.aim);
     if (!ports) return;
     for (const peer of nodesByName.get(other.aim) ?? [undefined]) {
-      const isAlike = peer && nodesByName.get(own.aim)!.every((node) => haveSameSettings(node, peer));
+      const isAlike = peer && nodesByName.get(own.aim)!.every((node) => haveSameSettings(node, peer, pinsOf));
       const name = isAlike ? builtInName(peer) : undefined;
       ports.set(own.port, !ports.has(own.port) || ports.get(own.port) === name ? name : undefined);
     }

@@ -1,4 +1,5 @@
 // The GSE takes short cuts with the game's own engines, and none with anyone else's.
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
@@ -57,6 +58,22 @@ test('an engine that is swapped in while a request waits for it gets whole frame
   });
   expect(aims.find(({ name }) => name === 'PE').restarts).toBe(0);
   expect(summary).toEqual((await playMatch(MATCH)).summary);
+});
+
+test('an engine that alone loads an edited map is no longer taken for the same one', async () => {
+  const map = join(folderWith({ 'map.json': { version: 1, tileSize: 600, walls: [] } }), 'map.json');
+  const columnCounts = [];
+  await playWhile({ bus: 'inline', set: { ...MATCH, map } }, async ({ run }) => {
+    await run.pause();
+    await run.echo(
+      { port: 'GSE.ToPE' },
+      ({ message }) => void columnCounts.push(message.actors.columns.length),
+    );
+    writeFileSync(map, JSON.stringify({ version: 1, tileSize: 601, walls: [] }));
+    await run.swap({ set: { 'PE.map': map } });
+    await run.resume();
+  });
+  expect(columnCounts.at(-1)).toBe(16);
 });
 
 test('a shadow of an engine gets whole frames', async () => {

@@ -69,6 +69,7 @@ export class Shadow {
     const setUp = async (): Promise<true> => {
       await prepareCandidate(supervisor, process);
       const plan = supervisor.registry.planAim(this.aim, node);
+      plan.node.builtInPeers = supervisor.directives.changedPeers()?.[node.name];
       await process.peer.call('shadow', { plan, compared: this.aim.node.outputs, withSnapshot, tolerance });
       return true;
     };
