@@ -1,5 +1,5 @@
 // Interest management: finds the part of a frame that a game lets a player see.
-import { matchRows, pickColumns, pickRows, pickValues, rowOf } from './messages/frame.js';
+import { matchRows, pickColumns, pickObjects, pickRows, pickValues, rowOf } from './messages/frame.js';
 import type { Frame, Operations, Table } from './messages/wire.generated.js';
 import type { Camera } from './view.js';
 import type { Audience, Visibility } from './visibility.js';
@@ -148,11 +148,7 @@ export class Interest {
       ...frame,
       inputs: pickRows(frame.inputs, this.inputRowsOf(actorRows)),
       actors: pickRows(frame.actors, actorRows),
-      objects: objects.map(({ table: { name, ids, columns }, rows }) => ({
-        name,
-        ids: pickValues(ids, rows, new Uint32Array(rows.length)),
-        columns: pickColumns(columns, rows),
-      })),
+      objects: objects.map(({ table, rows }) => pickObjects(table, rows)),
       operations,
     };
   }

@@ -2,12 +2,22 @@ import fc from 'fast-check';
 import { arena } from '../../games/arena/index.js';
 import pong from '../../games/pong/index.js';
 import { noise } from '../../netcode/random.js';
-import { initialFrame } from '../../spg/game/game.js';
-import { column, packOperations, unpackOperations } from '../../spg/game/messages/frame.js';
+import { frameFor, initialFrame, runEngine } from '../../spg/game/game.js';
+import { ENGINES } from '../../spg/game/layout.js';
+import {
+  applyChanges,
+  column,
+  emptyRows,
+  EVERYONE,
+  packOperations,
+  sequentialIds,
+  unpackOperations,
+} from '../../spg/game/messages/frame.js';
 import { FrameHistory } from '../../spg/game/messages/history.js';
 import { applyRevision, revisionOf } from '../../spg/game/messages/revision.js';
 import { GameStateEngine } from '../../spg/server/gse/game-state-engine.js';
 import { patchOperations } from '../../spg/server/rollback/operation-changes.js';
+import { rerunEngine } from '../../spg/server/rollback/rerun-engine.js';
 import { syncTest } from '../../spg/sync/lockstep/sync-test.js';
 import { SEEDED } from '../support/files.js';
 import { finish } from '../support/match.js';
@@ -101,25 +111,117 @@ describe('a partial rollback', () => {
     const match = { players: 8, seed: 1, lateShare: 0.05 };
     expect(play(pong, { ...match, isPartial: true }).rows).toBe(play(pong, match).rows);
   });
+});
 
-  test('runs an engine on the whole world if it keeps a table that sums the world up', () => {
-    const withTally = {
-      ...arena,
-      create(options) {
-        const game = arena.create(options);
-        const rules = (frame) => {
-          const result = game.engines.rules(frame);
-          const values = Float32Array.of(result.columns.x.reduce((sum, x) => sum + x));
-          const tally = { name: 'tally', ids: Uint32Array.of(0), columns: [{ name: 'sum', values }] };
-          return { ...result, objects: [...result.objects, tally] };
-        };
-        return { ...game, engines: { ...game.engines, rules } };
-      },
-    };
-    const match = { players: 100, seed: 1, lateShare: 0.01 };
-    expect(play(withTally, { ...match, isPartial: true }).frames.map(comparable)).toEqual(
-      play(withTally, match).frames.map(comparable),
+describe('a late press of one player in a row of forty is rolled back as in the whole world', () => {
+  const LATE = 9;
+  const AXES = ['x', 'y', 'z'];
+  const tableOf = (name, id, values) => ({
+    name,
+    ids: Uint32Array.of(id),
+    columns: Object.entries(values).map(([key, value]) => ({ name: key, values: Float32Array.of(value) })),
+  });
+  const pressed = ({ inputs }, least = 1) =>
+    [...inputs.ids].filter((_, row) => column(inputs, 'press')[row] >= least);
+  const events = (method, ids, ends = (id) => [id, id]) =>
+    packOperations(
+      method,
+      ids.map(ends).map(([source, destination]) => ({ source, destination, params: {} })),
     );
+  const step = ({ actors, inputs }) => ({
+    columns: { x: column(actors, 'x').map((x, row) => x + 5 * column(inputs, 'press')[row]) },
+  });
+  /** Each actor scores if it is at the table's only row, along the given axes. */
+  const scoreAt =
+    (axes) =>
+    ({ actors, objects: [goal] }) => {
+      const isThere = (row) => axes.every((axis) => column(goal, axis)[0] === column(actors, axis)[row]);
+      return { columns: { score: column(actors, 'score').map((_, row) => isThere(row)) } };
+    };
+
+  test.each(
+    Object.entries({
+      'when it is the third that a gate needs': {
+        presses: { 1: 1, 2: 1 },
+        engines: {
+          rules: (frame) => ({ objects: [tableOf('gate', 0, { isOpen: pressed(frame).length >= 3 })] }),
+        },
+      },
+      "when it makes the tick's first operation of a method that comes before another": {
+        presses: { [LATE]: 1 },
+        engines: {
+          behaviour: (frame) => ({
+            operations: [...events('shield', pressed(frame, 2)), ...events('burn', pressed(frame))],
+          }),
+          rules: ({ actors, operations: [first] }) => ({
+            columns: {
+              score: Float32Array.from(actors.ids, (id) => id === LATE && first?.methodName === 'shield'),
+            },
+          }),
+        },
+      },
+      'when the engine reads fewer axes than a table has': {
+        objects: [tableOf('coin', 0, { x: 5, y: 0, z: 100 * LATE })],
+        reads: { rules: ['x', 'z', 'score', 'coin'] },
+        engines: { physics: step, rules: scoreAt(['x', 'z']) },
+      },
+      'when a table has fewer axes than the actors': {
+        objects: [tableOf('line', 0, { x: 5 })],
+        engines: { physics: step, rules: scoreAt(['x']) },
+      },
+      'when its operation ends at an object': {
+        objects: [tableOf('ball', 100, { x: 0, y: 0, z: -500, kicks: 0 })],
+        engines: {
+          behaviour: (frame) => ({ operations: events('kick', pressed(frame), (id) => [id, 100]) }),
+          physics: ({ objects: [ball], operations }) => ({
+            objects: [
+              ball.ids.length > 0
+                ? tableOf('ball', 100, { x: 0, y: 0, z: -500, kicks: operations.length })
+                : ball,
+            ],
+          }),
+        },
+      },
+      'when any press makes one operation for everyone': {
+        presses: { 1: 1 },
+        engines: {
+          rules: (frame) => ({
+            operations: events('begin', pressed(frame).slice(0, 1), () => [EVERYONE, EVERYONE]),
+          }),
+        },
+      },
+    }),
+  )('%s', (_, { presses = {}, objects = [], engines, reads }) => {
+    const nothing = () => ({});
+    const reach = { behaviour: 2, physics: 2, rules: 2 };
+    const game = {
+      reach,
+      reads,
+      engines: { behaviour: nothing, physics: nothing, rules: nothing, ...engines },
+    };
+    const frameWith = (values) => {
+      const [inputs, actors] = [['press'], [...AXES, 'score']].map((names) =>
+        emptyRows(sequentialIds(40), names),
+      );
+      for (const axis of ['y', 'z']) column(actors, axis).set(range(40).map((id) => 100 * id));
+      Object.assign(column(inputs, 'press'), values);
+      return { tick: 5, revision: 0, inputs, actors, objects, operations: [] };
+    };
+    let early = frameWith(presses);
+    let whole = frameWith({ ...presses, [LATE]: (presses[LATE] ?? 0) + 1 });
+    let partial = whole;
+    for (const engine of ENGINES) {
+      const frame = frameFor(game, engine, early);
+      const changes = runEngine(game, engine, frame);
+      early = applyChanges(early, changes);
+      whole = applyChanges(whole, runEngine(game, engine, whole));
+      const again = rerunEngine({ game, axes: AXES }, engine, frameFor(game, engine, partial), {
+        frame,
+        changes,
+      });
+      partial = applyChanges(partial, again);
+    }
+    expect(comparable(partial)).toEqual(comparable(whole));
   });
 });
 

@@ -1,3 +1,4 @@
+import { MAX_ROLLBACK_TICKS } from '../timeline.js';
 import { rowOf } from './frame.js';
 import { applyRevision } from './revision.js';
 import type { Frame, GS, Revision } from './wire.generated.js';
@@ -9,7 +10,8 @@ export class FrameHistory {
   private latest: Pick<GS, 'confirmedTick'> & { tick: number } = { tick: Infinity, confirmedTick: Infinity };
 
   constructor(
-    private readonly historyTicks: number,
+    /** How many ticks it keeps. By default, that is all that a rollback can change. */
+    private readonly historyTicks = MAX_ROLLBACK_TICKS + 1,
     private readonly byTick = new Map<number, Frame>(),
   ) {}
 

@@ -1,4 +1,5 @@
 // Compares and edits the operations of a tick, one operation at a time.
+import { EVERYONE, rowOf } from '../../game/messages/frame.js';
 import type { Operations } from '../../game/messages/wire.generated.js';
 
 /** One operation, where it lies. */
@@ -49,25 +50,27 @@ function unmatched(operations: OperationRow[], matches: number[]): OperationRow[
   return operations.filter((_, at) => !matched.has(at));
 }
 
-function ofMethod(groups: Operations[], method: string): OperationRow[] {
-  return operationRows(groups.filter(({ methodName }) => methodName === method));
-}
-
-function methodsOf(...lists: Operations[][]): Set<string> {
-  return new Set(lists.flat().map(({ methodName }) => methodName));
+/** Whether each operation has an actor at one end, and an actor or everyone at the other. No other has a place. */
+export function areAllBetweenActors(groups: Operations[], actorIds: Uint32Array): boolean {
+  const isActor = (id: number): boolean => id !== EVERYONE && rowOf(actorIds, id) >= 0;
+  return groups.every(({ sourceIDs, destinationIDs }) =>
+    sourceIDs.every((source, row) => {
+      const destination = destinationIDs[row]!;
+      return source === EVERYONE
+        ? isActor(destination)
+        : isActor(source) && (destination === EVERYONE || isActor(destination));
+    }),
+  );
 }
 
 /** The operations that only one of the lists has. If the others have changed their order, they are included too. */
 export function changedOperations(before: Operations[], after: Operations[]): OperationRow[] {
-  const removed = before.filter((group) => !after.includes(group));
-  const added = after.filter((group) => !before.includes(group));
-  return [...methodsOf(removed, added)].flatMap((method) => {
-    const old = ofMethod(before, method);
-    const now = ofMethod(after, method);
-    const matches = matchOperations(now, old);
-    if (!isAscending(matches)) return [...old, ...now];
-    return [...unmatched(old, matches), ...now.filter((_, at) => matches[at]! < 0)];
-  });
+  if (before.length === after.length && before.every((group, at) => group === after[at])) return [];
+  const old = operationRows(before);
+  const now = operationRows(after);
+  const matches = matchOperations(now, old);
+  if (!isAscending(matches)) return [...old, ...now];
+  return [...unmatched(old, matches), ...now.filter((_, at) => matches[at]! < 0)];
 }
 
 /** Packs operations of one method into a group, or into none if there are no operations. */
@@ -100,6 +103,7 @@ function patchMethod(
   const removed = new Set(unmatched(before, matches));
   if (removed.size === 0 && before.length === after.length) return whole;
   const places = matchOperations(before, whole);
+  if (!isAscending(places)) return undefined;
   // What takes the place of each operation of the whole. The first slot is for those that come before all of them.
   const slots: OperationRow[][] = [[], ...whole.map((operation) => [operation])];
   for (const [at, operation] of before.entries()) {
@@ -116,6 +120,18 @@ function patchMethod(
   return slots.flat();
 }
 
+/** The methods of all three lists, in an order that agrees with `whole` and with `after`, if there is one. */
+function methodOrder(whole: Operations[], before: Operations[], after: Operations[]): string[] | undefined {
+  const methods = [...new Set(whole.map(({ methodName }) => methodName))];
+  let place = -1;
+  for (const { methodName } of after) {
+    if (!methods.includes(methodName)) methods.splice(place + 1, 0, methodName);
+    if (methods.indexOf(methodName) < place) return undefined;
+    place = methods.indexOf(methodName);
+  }
+  return [...new Set([...methods, ...before.map(({ methodName }) => methodName)])];
+}
+
 /**
  * Makes the change from `before` to `after`, which are the operations of a part of the world, in those of the whole.
  * It is undefined if the change does not fit them.
@@ -126,7 +142,9 @@ export function patchOperations(
   after: Operations[],
 ): Operations[] | undefined {
   const patched: Operations[] = [];
-  for (const method of methodsOf(whole, before, after)) {
+  const methods = methodOrder(whole, before, after);
+  if (!methods) return undefined;
+  for (const method of methods) {
     const groups = [whole, before, after].map((list) =>
       list.filter(({ methodName }) => methodName === method),
     );

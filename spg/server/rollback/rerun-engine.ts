@@ -14,7 +14,7 @@ import {
   withValues,
 } from '../../game/messages/row-changes.js';
 import type { Changes, Column, Frame, Table } from '../../game/messages/wire.generated.js';
-import { patchOperations } from './operation-changes.js';
+import { areAllBetweenActors, patchOperations } from './operation-changes.js';
 import { WorldPart } from './world-part.js';
 
 /** What an engine was given in a tick, and what it answered. */
@@ -61,21 +61,8 @@ function patchColumns(
   });
 }
 
-function isSameTable(a: Table, b: Table): boolean {
-  const { rows, removedIds } = changedObjects(a, b);
-  return rows.size === 0 && removedIds.length === 0;
-}
-
-function patchTable(
-  whole: Table,
-  before: Table,
-  after: Table,
-  { axes, log }: RerunOptions,
-): Table | undefined {
+function patchTable(whole: Table, before: Table, after: Table, log?: EditLog): Table | undefined {
   if (![before, after].every(({ columns }) => haveSameNames(whole.columns, columns))) return undefined;
-  // A table with no positions may sum up the whole world, as a team's score does, so no part can change it.
-  if (!whole.columns.some(({ name }) => axes.includes(name)))
-    return isSameTable(whole, before) && isSameTable(whole, after) ? whole : undefined;
   const { rows, removedIds } = changedObjects(before, after);
   const changed = pickObjects(after, ascending(rows));
   const touched = [...removedIds, ...changed.ids];
@@ -93,18 +80,24 @@ function patchChanges(
   whole: EngineRun,
   before: EngineRun,
   after: Changes,
-  options: RerunOptions,
+  log?: EditLog,
 ): Changes | undefined {
   const { objects: tables, operations: events } = whole.changes;
   if (!haveSameNames(tables, before.changes.objects) || !haveSameNames(tables, after.objects))
     return undefined;
-  const columns = patchColumns(whole, before, after.columns, options.log);
+  const columns = patchColumns(whole, before, after.columns, log);
   const objects = tables.map((table, at) =>
-    patchTable(table, before.changes.objects[at]!, after.objects[at]!, options),
+    patchTable(table, before.changes.objects[at]!, after.objects[at]!, log),
   );
   const operations = patchOperations(events, before.changes.operations, after.operations);
   const fits = columns && operations && objects.every((table) => table !== undefined);
   return fits ? { ...after, columns, objects, operations } : undefined;
+}
+
+/** A table with no positions, or an operation that no actor is at the end of, may come from the whole world. */
+function isLocal({ objects, operations }: Changes, { actors }: Frame, axes: string[]): boolean {
+  const hasPositions = ({ columns }: Table): boolean => columns.some(({ name }) => axes.includes(name));
+  return objects.every(hasPositions) && areAllBetweenActors(operations, actors.ids);
 }
 
 function rerunPart(
@@ -118,6 +111,7 @@ function rerunPart(
   const part = new WorldPart(axes, earlier.frame, frame);
   if (reach === undefined || !part.addChanges(options.log)) return undefined;
   if (part.size === 0) return { ...earlier.changes, revision: frame.revision };
+  if (!isLocal(earlier.changes, frame, axes) || (reach > 0 && !part.hasPositions)) return undefined;
   // The first step adds all that the change can affect, and the second all that can affect those in turn.
   for (let step = 0, hasGrown = true; step < 2 && hasGrown; step++) {
     hasGrown = part.grow(reach);
@@ -125,7 +119,8 @@ function rerunPart(
   }
   const partBefore = part.cut(earlier.frame);
   const before = { frame: partBefore, changes: runEngine(game, engine, partBefore) };
-  return patchChanges(earlier, before, runEngine(game, engine, part.cut(frame)), options);
+  const after = runEngine(game, engine, part.cut(frame));
+  return isLocal(after, frame, axes) ? patchChanges(earlier, before, after, options.log) : undefined;
 }
 
 /**

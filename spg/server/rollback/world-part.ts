@@ -1,4 +1,4 @@
-import { isSeenTable, pickObjects, pickRows, rowOf } from '../../game/messages/frame.js';
+import { column, EVERYONE, isSeenTable, pickObjects, pickRows, rowOf } from '../../game/messages/frame.js';
 import {
   ascending,
   changedObjects,
@@ -9,7 +9,13 @@ import {
   haveSameNames,
 } from '../../game/messages/row-changes.js';
 import type { Frame, Operations, Table } from '../../game/messages/wire.generated.js';
-import { changedOperations, type OperationRow, operationRows, packRows } from './operation-changes.js';
+import {
+  areAllBetweenActors,
+  changedOperations,
+  type OperationRow,
+  operationRows,
+  packRows,
+} from './operation-changes.js';
 import { PointGrid } from './point-grid.js';
 
 /** The actors, or a table of objects, before and after a rollback, with the ids that are in the part. */
@@ -17,6 +23,10 @@ interface Selection {
   before: Columns;
   after: Columns;
   ids: Set<number>;
+}
+
+function hasColumn({ columns }: Columns, name: string): boolean {
+  return columns.some((each) => each.name === name);
 }
 
 /** The rows of those ids that the table has, in ascending order. */
@@ -38,13 +48,23 @@ export class WorldPart {
   /** The tables whose rows have positions. Any other table may matter anywhere, so a part has all of it. */
   private readonly tables = new Map<string, Selection>();
 
-  /** `axes` names the position columns. Distances are taken in the first two, which can only make a part larger. */
+  /** At most two axes that the actors and all those tables have. Leaving an axis out can only make a part larger. */
+  private readonly plane: string[];
+
+  /** `axes` names the layout's position columns. */
   constructor(
     private readonly axes: string[],
     private readonly before: Frame,
     private readonly after: Frame,
   ) {
     this.actors = { before: before.actors, after: after.actors, ids: new Set() };
+    const placed = [after.actors, ...after.objects.filter((table) => this.isPlaced(table))];
+    this.plane = axes.filter((axis) => placed.every((table) => hasColumn(table, axis))).slice(0, 2);
+  }
+
+  /** Whether it can measure distances. */
+  get hasPositions(): boolean {
+    return this.plane.length > 0;
   }
 
   /** How many actors and objects it holds. */
@@ -57,7 +77,7 @@ export class WorldPart {
     return this.selections.reduce((sum, { after }) => sum + after.ids.length, 0);
   }
 
-  /** Adds all that differs between the two frames. Returns false if some of that has no place in the world. */
+  /** Adds all that differs between the two frames. Returns false if no part can hold that, or its effects. */
   addChanges(log?: EditLog): boolean {
     const { before, after } = this;
     const { ids } = this.actors;
@@ -65,10 +85,12 @@ export class WorldPart {
     for (const row of changedRows(before.inputs, after.inputs).rows) ids.add(after.inputs.ids[row]!);
     for (const row of changedValues(before.actors.columns, after.actors.columns, log).rows)
       ids.add(after.actors.ids[row]!);
+    for (const operation of changedOperations(before.operations, after.operations)) this.addEnds(operation);
     return (
+      areAllBetweenActors(before.operations, after.actors.ids) &&
+      areAllBetweenActors(after.operations, after.actors.ids) &&
       haveSameNames(before.objects, after.objects) &&
-      after.objects.every((table, at) => this.addChangedObjects(before.objects[at]!, table, log)) &&
-      changedOperations(before.operations, after.operations).every((changed) => this.addEnds(changed))
+      after.objects.every((table, at) => this.addChangedObjects(before.objects[at]!, table, log))
     );
   }
 
@@ -79,9 +101,8 @@ export class WorldPart {
     const { size } = this;
     const grid = new PointGrid(this.positions(), reach + this.longestRewind());
     for (const { after, ids } of this.selections) {
-      const plane = this.planeOf(after);
       const near = new Set<number>();
-      if (plane) grid.findNear(...plane, near);
+      grid.findNear(...this.positionsIn(after), near);
       for (const row of near) ids.add(after.ids[row]!);
     }
     this.followOperations();
@@ -112,21 +133,14 @@ export class WorldPart {
     const { rows, removedIds } = changedObjects(before, after, log);
     const ids = [...removedIds, ...Array.from(rows, (row) => after.ids[row]!)];
     if (isSeenTable(after.name)) for (const id of ids) this.actors.ids.add(id);
-    else if (this.planeOf(after)) this.tables.set(after.name, { before, after, ids: new Set(ids) });
+    else if (this.isPlaced(after)) this.tables.set(after.name, { before, after, ids: new Set(ids) });
     else return ids.length === 0;
     return true;
   }
 
-  /** The actors that are an operation's source or destination. */
-  private endsOf({ group, row }: OperationRow): number[] {
-    const { ids } = this.after.actors;
-    return [group.sourceIDs[row]!, group.destinationIDs[row]!].filter((id) => rowOf(ids, id) >= 0);
-  }
-
-  private addEnds(operation: OperationRow): boolean {
-    const ends = this.endsOf(operation);
-    for (const id of ends) this.actors.ids.add(id);
-    return ends.length > 0;
+  private addEnds({ group, row }: OperationRow): void {
+    for (const id of [group.sourceIDs[row]!, group.destinationIDs[row]!])
+      if (id !== EVERYONE) this.actors.ids.add(id);
   }
 
   /** An operation ties its two actors together, however far apart they are. */
@@ -142,9 +156,8 @@ export class WorldPart {
     }
   }
 
-  /** Keeps the operations of this part's actors, and those that belong to no actor. */
   private cutOperations(group: Operations): Operations[] {
-    const isInside = (id: number): boolean => this.actors.ids.has(id) || rowOf(this.after.actors.ids, id) < 0;
+    const isInside = (id: number): boolean => id === EVERYONE || this.actors.ids.has(id);
     return packRows(
       operationRows([group]).filter(
         ({ row }) => isInside(group.sourceIDs[row]!) && isInside(group.destinationIDs[row]!),
@@ -152,18 +165,21 @@ export class WorldPart {
     );
   }
 
-  /** A table's first two position columns. With only one of them, y is 0. */
-  private planeOf({ columns }: Columns): [Float32Array, Float32Array] | undefined {
-    const [x, y] = this.axes.flatMap((axis) => columns.find(({ name }) => name === axis)?.values ?? []);
-    return x && [x, y ?? new Float32Array(x.length)];
+  private isPlaced(table: Columns): boolean {
+    return this.axes.some((axis) => hasColumn(table, axis));
+  }
+
+  /** A table's x and y in the plane. With only one axis, y is 0. */
+  private positionsIn(table: Columns): [Float32Array, Float32Array] {
+    const [x, y = new Float32Array(table.ids.length)] = this.plane.map((axis) => column(table, axis));
+    return [x!, y];
   }
 
   /** The x and y of all that it holds, both before and after. */
   private positions(): number[] {
     const points: number[] = [];
     for (const { before, after, ids } of this.selections) {
-      const [old, now] = [this.planeOf(before), this.planeOf(after)];
-      if (!old || !now) continue;
+      const [old, now] = [this.positionsIn(before), this.positionsIn(after)];
       for (const id of ids) {
         const [from, to] = [rowOf(before.ids, id), rowOf(after.ids, id)];
         if (from >= 0) points.push(old[0][from]!, old[1][from]!);
@@ -178,10 +194,8 @@ export class WorldPart {
   private longestRewind(): number {
     let longest = 0;
     for (const { actors, objects } of [this.before, this.after]) {
-      const present = this.planeOf(actors);
-      for (const table of objects) {
-        const seen = isSeenTable(table.name) && this.planeOf(table);
-        if (!seen || !present) continue;
+      for (const table of objects.filter(({ name }) => isSeenTable(name))) {
+        const [seen, present] = [this.positionsIn(table), this.positionsIn(actors)];
         for (let row = 0, actor = 0; row < table.ids.length; row++) {
           while (actors.ids[actor]! < table.ids[row]!) actor++;
           const squared =

@@ -29,11 +29,6 @@ interface PendingFrame {
   sources: Float32Array[];
 }
 
-/** Players' ids are usually their rows. */
-function findRow(ids: Uint32Array, id: number): number {
-  return ids[id] === id ? id : rowOf(ids, id);
-}
-
 /**
  * The recent history of a match that is given as frames, with one track for each player. It is made for matches of
  * many players: a track is allocated once and trimmed in place, so its rows are valid only until the next `add`.
@@ -109,11 +104,11 @@ export class FrameTracks {
   /** Where the server substituted a player's input, the row gets empty input cells and is marked as corrected. */
   private appendRow(track: Track, id: number, frame: PendingFrame): void {
     const { format, values, codes } = this;
-    const inputRow = findRow(frame.inputIds, id);
+    const inputRow = rowOf(frame.inputIds, id);
     if (inputRow < 0) return;
     const hasRealInput = frame.origins[inputRow] === Origin.real;
     this.readCells(frame, 0, format.inputCount, hasRealInput ? inputRow : -1);
-    this.readCells(frame, format.inputCount, values.length, findRow(frame.actorIds, id));
+    this.readCells(frame, format.inputCount, values.length, rowOf(frame.actorIds, id));
     for (const at of format.categories) values[at] = codes.ofNumber(at, values[at]!);
     append(format, track, frame.tick, values, !hasRealInput);
   }
@@ -140,7 +135,7 @@ export class FrameTracks {
     let sum = 0;
     for (let axis = 0, to = 0; axis < axes.length; axis++) {
       const values = sources[axes[axis]!]!;
-      for (const id of ids) sum += list.positions[to++] = values[findRow(actorIds, id)] ?? NaN;
+      for (const id of ids) sum += list.positions[to++] = values[rowOf(actorIds, id)] ?? NaN;
     }
     list.tick = Number.isFinite(sum) ? tick : NaN;
   }
