@@ -39,7 +39,7 @@ export function targetsTable(report: SpeedReport): string {
   const ratios: Partial<Record<FigureKey, Ratio>> = { ...messaging.ratios, ...ticks.ratios };
   const { players, few, many } = ticks.size;
   const descriptions: Record<FigureKey, string> = {
-    ringVsBareNats: "The ring: our time over the bare `nats` client's",
+    ringVsBareNats: "The ring: our time over the bare NATS client's",
     ringVsMoleculer: "The ring: Moleculer's time, with records, over ours",
     throughputVsMoleculer: "Small messages a second: ours over Moleculer's",
     tickVsPlainLoop: `A tick of ${players} players: one worker's time over a plain loop's`,
@@ -74,13 +74,13 @@ function messagingSection({
   const { records, packed, small } = serializers;
   const rings = [
     ['aif', ...timingCells(ring.aif)],
-    ['Bare `nats`', ...timingCells(ring.bareNats)],
+    ['Bare client', ...timingCells(ring.bareNats)],
     [`Moleculer, records (${records.fastest})`, ...timingCells(ring.moleculer)],
     [`Moleculer, our packed bytes (${packed.fastest})`, ...timingCells(ring.moleculerPacked)],
   ];
   const floods = Object.entries({
     aif: flood.aif,
-    'Bare `nats`': flood.bareNats,
+    'Bare client': flood.bareNats,
     [`Moleculer (${small.fastest})`]: flood.moleculer,
   }).map(([name, timing]) => [name, formatInteger(timing.perSecond), ...timingCells(timing)]);
   const trials = Object.keys(records.trialMs).map((name) => [
@@ -91,7 +91,7 @@ function messagingSection({
   ]);
   return `### The ring
 
-One frame of the arena with ${players} players goes round four processes, one lap at a time. It takes ${formatInteger(ringBytes)} bytes with our envelope. Each of our hops decodes it, checks and encodes it again, and acknowledges on a \`Block\` link. The bare client passes the same bytes on unread. Moleculer 0.14 sends events, with its logger, validator and middlewares off. Its records are one flat object for each row.
+One frame of the arena with ${players} players goes round four processes, one lap at a time. It takes ${formatInteger(ringBytes)} bytes with our envelope. Each of our hops decodes it, checks and encodes it again, and acknowledges on a \`Block\` link. The bare client is the one that we use, \`@nats-io/transport-node\`, and passes the same bytes on unread. Moleculer 0.14 sends events, with its logger, validator and middlewares off. Its records are one flat object for each row.
 
 ${markdownTable(['A lap', ...TIMING_HEADER], rings)}
 With our packed bytes, which it does not read, Moleculer takes ${withSpread(ratios.ringVsMoleculerPacked)} times our time.

@@ -49,7 +49,7 @@ const EXPECTED = {
     ].flat(2);
   },
   Messaging() {
-    const [bare] = cells(["The ring: our time over the bare `nats` client's"], 'Measured');
+    const [bare] = cells(["The ring: our time over the bare NATS client's"], 'Measured');
     const [, moleculer] = /With our packed bytes.*? Moleculer takes (\S+)/.exec(textOf('docs/results.md'));
     return [rounded(bare, 2), rounded(moleculer, 2)];
   },
