@@ -73,26 +73,30 @@ export class InputBuffer {
     return minAge < Infinity ? minAge : undefined;
   }
 
-  /** A copy of the inputs for `fromTick` and later. */
-  snapshot(fromTick: number): SavedInputs {
+  /** A copy of the inputs for `fromTick` and later, and of each player's newest in the `olderTicks` before it. */
+  snapshot(fromTick: number, olderTicks = 0): SavedInputs {
     const { ticks, values, width, players, newestTick } = this;
     const firstTick = Math.max(fromTick, newestTick - this.slots + 1);
-    const maxRows = Math.max(0, Math.floor(newestTick - firstTick) + 1) * players;
+    const maxRows = (Math.max(0, Math.floor(newestTick - firstTick) + 1) + 1) * players;
     const saved = {
       players: new Uint32Array(maxRows),
       ticks: new Float64Array(maxRows),
       values: new Float32Array(maxRows * width),
     };
     let rows = 0;
-    for (let tick = Math.ceil(firstTick); tick <= newestTick; tick++) {
-      for (let player = 0, slot = this.slot(0, tick); player < players; player++, slot++) {
-        if (!(ticks[slot]! >= fromTick)) continue;
-        saved.players[rows] = player;
-        saved.ticks[rows] = ticks[slot]!;
-        for (let at = 0; at < width; at++) saved.values[rows * width + at] = values[slot * width + at]!;
-        rows++;
-      }
+    const save = (player: number, slot: number): void => {
+      saved.players[rows] = player;
+      saved.ticks[rows] = ticks[slot]!;
+      for (let at = 0; at < width; at++) saved.values[rows * width + at] = values[slot * width + at]!;
+      rows++;
+    };
+    for (let player = 0; player < players && olderTicks > 0; player++) {
+      const age = this.ageAt(player, fromTick - 1, olderTicks - 1);
+      if (age !== undefined) save(player, this.slot(player, fromTick - 1 - age));
     }
+    for (let tick = Math.ceil(firstTick); tick <= newestTick; tick++)
+      for (let player = 0, slot = this.slot(0, tick); player < players; player++, slot++)
+        if (ticks[slot]! >= fromTick) save(player, slot);
     return {
       players: saved.players.subarray(0, rows),
       ticks: saved.ticks.subarray(0, rows),

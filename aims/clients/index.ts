@@ -34,6 +34,8 @@ export default defineAim<Shape>(async (aim) => {
   // The newest frame that the bots have seen.
   let seen = initialFrame(layout, game, players);
   const repeatable = recorded ?? game.bots(seen);
+  const warmUpClients = new SimulatedClients(options);
+  warmUp(aim.clock, () => bindings.write(warmUpClients.step(repeatable).arrived));
   aim.shareInputs();
   aim.on('FromGSE', ({ frame }) => void (seen = frame));
 

@@ -1,6 +1,7 @@
 import { defineAim, InputError, readToken } from '../../aif/sdk/index.js';
 import { GAMES } from '../../games/index.js';
 import { InputValidator } from '../../spg/anticheat/rules/input-validator.js';
+import { warmUpValidator } from '../../spg/anticheat/rules/warm-up-validator.js';
 import { tableForGame } from '../../spg/game/controllers/plays-as.js';
 import { readControllerTable } from '../../spg/game/controllers/table.js';
 import { filterRows } from '../../spg/game/controllers/validate-block.js';
@@ -10,6 +11,7 @@ import type * as Wire from '../../spg/game/messages/wire.generated.js';
 import { ownSnapshot } from '../../spg/game/own-snapshot.js';
 import { throttleLog } from '../../spg/game/throttle.js';
 import { arrivalMs, arrivingTick } from '../../spg/game/timeline.js';
+import { warmUp } from '../../spg/game/warm-up.js';
 import { type Kick, KickJournal } from '../../spg/server/gateway/kick-journal.js';
 import type { PlayerGateway } from '../../spg/server/gateway/player-gateway.js';
 
@@ -38,6 +40,7 @@ export default defineAim<Shape>(async (aim) => {
   if (!folder) throw new InputError('controllers: give the folder of the controller table.');
   const table = tableForGame(await readControllerTable(folder), opened.controls);
   let validator = new InputValidator(table, players);
+  warmUp(aim.clock, warmUpValidator(new InputValidator(table, players), opened, aim.params));
   const warn = throttleLog(aim.clock, (text) => aim.log.warn(text));
 
   const forwardValidInput = (blocks: Wire.ControllerBlock[]): void => {

@@ -1,5 +1,14 @@
 import type { Engine, Layout } from './layout.generated.js';
-import { applyChanges, emptyRows, Origin, rowOf, sequentialIds, toColumns } from './messages/frame.js';
+import {
+  applyChanges,
+  emptyRows,
+  Origin,
+  rowOf,
+  sequentialIds,
+  toColumns,
+  withColumns,
+  withParts,
+} from './messages/frame.js';
 import type { Changes, Frame, Operations, Rows, Table } from './messages/wire.generated.js';
 import type { View } from './view.js';
 import type { Visibility } from './visibility.js';
@@ -90,12 +99,11 @@ export function frameFor({ reads }: Game, engine: Engine, frame: Frame): Frame {
   if (!names) return frame;
   const isRead = ({ name }: { name: string }): boolean => names.includes(name);
   const { inputs, actors, objects } = frame;
-  return {
-    ...frame,
-    inputs: { ...inputs, columns: inputs.columns.filter(isRead) },
-    actors: { ...actors, columns: actors.columns.filter(isRead) },
+  return withParts(frame, {
+    inputs: withColumns(inputs, inputs.columns.filter(isRead)),
+    actors: withColumns(actors, actors.columns.filter(isRead)),
     objects: objects.filter(isRead),
-  };
+  });
 }
 
 /** Runs one engine on a frame, and returns its changes as a message. */
@@ -109,7 +117,7 @@ export function runEngine(game: Game, engine: Engine, frame: Frame): Changes {
  */
 export function beginFrame(previous: Frame, inputs: Rows, revision: number): Frame {
   const { ids, columns } = previous.actors;
-  const actors = { ...emptyRows(ids, []), columns };
+  const actors = withColumns(emptyRows(ids, []), columns);
   for (let inputRow = 0; inputRow < inputs.ids.length; inputRow++) {
     if (inputs.origins[inputRow] === Origin.real && inputs.ages[inputRow] === 0) continue;
     const row = rowOf(ids, inputs.ids[inputRow]!);

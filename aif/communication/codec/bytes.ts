@@ -48,6 +48,11 @@ const MAX_SHORT_TEXT_LENGTH = 24;
 const TEXT_CACHE_SIZE = 4096;
 const textCache = new Array<string>(TEXT_CACHE_SIZE).fill('');
 
+/** V8 keeps one copy of each property name, and compares such strings by address, as it does those in the source. */
+function intern(text: string): string {
+  return Object.keys({ [text]: true })[0]!;
+}
+
 /**
  * A slab is over `maxBytes` long only to hold one message. Larger slabs come from the system and not from malloc's own
  * free memory, and their page faults cost more than the allocations that they save.
@@ -243,7 +248,7 @@ export class ByteReader {
     if (this.isText(textCache[slot]!, start, size)) return textCache[slot]!;
     if (this.isText(textCache[slot + 1]!, start, size)) return textCache[slot + 1]!;
     textCache[slot + 1] = textCache[slot]!;
-    return (textCache[slot] = Buffer.from(this.memory, start, size).toString());
+    return (textCache[slot] = intern(Buffer.from(this.memory, start, size).toString()));
   }
 
   /** Whether these bytes are all ASCII, and spell the text. */

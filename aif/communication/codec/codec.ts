@@ -125,8 +125,9 @@ function arrayPart(element: Part): Part {
       const length = reader.count();
       // Every element takes a byte or more, so a forged length cannot make us allocate.
       if (length > reader.remaining) throw new DecodeError(`is too short for an array of ${length}`);
-      const items = new Array<unknown>(length);
-      for (let index = 0; index < length; index++) items[index] = element.read(reader);
+      // An array that is made at its full length would have another hidden class than the AIM's own arrays.
+      const items: unknown[] = [];
+      for (let index = 0; index < length; index++) items.push(element.read(reader));
       return items;
     },
   };

@@ -110,7 +110,11 @@ export class AimRunner {
     });
     this.timers = new AimClock(host.scheduler, wake);
     const save = host.plan.isDurable ? () => this.saveCheckpoint() : undefined;
-    this.checkpointer = new Checkpointer(save, () => host.checkpoints.request(this.checkpointer));
+    this.checkpointer = new Checkpointer(
+      save,
+      () => host.checkpoints.request(this.checkpointer),
+      (host.plan.aims[0] ?? plan).index,
+    );
     this.meter = new AimMeter(plan.node, (reason) => {
       host.controller.call('health', { aim, reason }).catch(() => undefined);
     });

@@ -3,6 +3,9 @@ import type { CheckpointSource } from '../worker/checkpoint-batcher.js';
 /** A checkpoint is due after this many events, retained bytes, or calls of `maintain`, whichever comes first. */
 const DUE_AFTER = { events: 512, bytes: 8 * 1024 * 1024, maintenances: 10 };
 
+/** It has no factor in common with the number of maintenances, and keeps neighbouring phases apart. */
+const PHASE_STEP = 3;
+
 /** Decides when an AIM's next checkpoint is due. Only one is saved at a time. */
 export class Checkpointer implements CheckpointSource {
   snapshotBytes = 0;
@@ -10,11 +13,17 @@ export class Checkpointer implements CheckpointSource {
   private saving: Promise<void> | undefined;
   private unsaved = { events: 0, bytes: 0, maintenances: 0 };
 
-  /** `save` must not reject, and without it no checkpoint is ever due. `onDue` must lead to a call of `take`. */
+  /**
+   * `save` must not reject, and without it no checkpoint is ever due. `onDue` must lead to a call of `take`. Workers
+   * with different `phase`s take their checkpoints at different times, so that they do not all want the cores at once.
+   */
   constructor(
     private readonly save: (() => Promise<void>) | undefined,
     private readonly onDue: () => void,
-  ) {}
+    phase = 0,
+  ) {
+    this.unsaved.maintenances = (phase * PHASE_STEP) % DUE_AFTER.maintenances;
+  }
 
   /** Counts one event, whose producer retains this many bytes until the next checkpoint. */
   count(bytes = 0): void {

@@ -124,6 +124,21 @@ export function rowOf(ids: Uint32Array, id: number): number {
   return ids[row] === id ? row : -1;
 }
 
+// A copy that is made by spreading has another hidden class in V8 than a decoded message, which slows every engine.
+export function withParts(frame: Frame, parts: Partial<Omit<Frame, 'tick' | 'revision'>>): Frame {
+  const {
+    inputs = frame.inputs,
+    actors = frame.actors,
+    objects = frame.objects,
+    operations = frame.operations,
+  } = parts;
+  return { tick: frame.tick, revision: frame.revision, inputs, actors, objects, operations };
+}
+
+export function withColumns({ ids, origins, ages }: Rows, columns: Column[]): Rows {
+  return { ids, origins, ages, columns };
+}
+
 function replaceByName<T extends { name: string }>(items: T[], changed: T[]): T[] {
   return items.map((item) => changed.find(({ name }) => name === item.name) ?? item);
 }
@@ -139,12 +154,11 @@ export function applyChanges(
       throw new Error(`column "${name}" has ${values.length} values for ${length} actors`);
   }
   const added = objects.filter(({ name }) => !frame.objects.some((table) => table.name === name));
-  return {
-    ...frame,
-    actors: { ...frame.actors, columns: replaceByName(frame.actors.columns, columns) },
+  return withParts(frame, {
+    actors: withColumns(frame.actors, replaceByName(frame.actors.columns, columns)),
     objects: [...replaceByName(frame.objects, objects), ...added],
     operations: [...frame.operations, ...operations],
-  };
+  });
 }
 
 export function findTable({ objects }: Frame, name: string): Table {

@@ -1,5 +1,5 @@
 // A revision is what a rollback changed in a frame that had been published.
-import { pickObjects, pickRows, rowOf } from './frame.js';
+import { pickObjects, pickRows, rowOf, withColumns } from './frame.js';
 import {
   ascending,
   changedObjects,
@@ -15,7 +15,7 @@ type TableRevision = Revision['objects'][number];
 
 function reviseRows(before: Rows, after: Rows, log?: EditLog): Rows {
   const { rows, columns } = changedRows(before, after, log);
-  return pickRows({ ...after, columns }, ascending(rows));
+  return pickRows(withColumns(after, columns), ascending(rows));
 }
 
 /** The earlier version of a table, unless that had other columns. */

@@ -2,7 +2,7 @@ import { InputBuffer, type SavedInputs } from '../../../netcode/input-buffer.js'
 import { beginFrame, frameFor, type Game } from '../../game/game.js';
 import type { Engine } from '../../game/layout.generated.js';
 import { ENGINES, positionColumns } from '../../game/layout.js';
-import { applyChanges, copyRows, Origin, rowOf } from '../../game/messages/frame.js';
+import { applyChanges, copyRows, Origin, rowOf, withParts } from '../../game/messages/frame.js';
 import type { EditLog } from '../../game/messages/row-changes.js';
 import type { Changes, Frame, GS, People, Rows, Scenes } from '../../game/messages/wire.generated.js';
 import { MAX_PREDICTED_TICKS, MAX_REWIND_TICKS } from '../../game/timeline.js';
@@ -175,9 +175,10 @@ export class GameStateEngine implements MatchView {
     const { rollback, selector, options } = this;
     const twin =
       isHandover && options.twin ? { confirmed: rollback.olderFrames, feed: options.twin.state } : undefined;
-    const pastTicks = Math.max(MAX_PREDICTED_TICKS, twin?.confirmed.length ?? 0);
+    // Of the ticks whose frames are not saved, only each player's last input matters, since it may be repeated.
+    const firstTick = rollback.confirmedTick - (twin?.confirmed.length ?? 0);
     return {
-      inputs: this.buffer.snapshot(rollback.confirmedTick - pastTicks),
+      inputs: this.buffer.snapshot(firstTick, MAX_PREDICTED_TICKS),
       ...rollback.snapshot(),
       published: this.published,
       corrected: [...selector.corrected],
@@ -252,7 +253,7 @@ export class GameStateEngine implements MatchView {
       const game = ownGame?.();
       const read = game ? frameFor(game, engine, frame) : frame;
       const rewound = engine === 'physics' && lags ? this.lagCompensation.rewoundTables(previous, lags) : [];
-      const request = rewound.length > 0 ? { ...read, objects: [...read.objects, ...rewound] } : read;
+      const request = rewound.length > 0 ? withParts(read, { objects: [...read.objects, ...rewound] }) : read;
       const changes =
         log && game?.reach
           ? rerunEngine({ game, axes: this.axes, log }, engine, request, earlier.runs?.[engine])

@@ -20,14 +20,17 @@ export function warmUpMatch(
     { layout, correction: 'input', rollbackTicks: twin ? LATE_TICKS : 0, twin, ownGame: () => game },
     initialFrame(layout, game, players),
   );
+  // Input comes from the gateway in an array of this kind.
+  const values = new Float32Array(Object.keys(layout.inputs).length);
   return (tick) => {
     const bots = game.bots(gse.latest);
+    const receive = (player: number, inputTick: number): void => {
+      values.set(bots(player, inputTick));
+      gse.receiveInput(player, inputTick, values);
+    };
     // One player's input is always late, so that the code for stand-ins and for rollbacks is warmed up too.
-    for (let player = 0; player < players; player++) {
-      if (player !== tick % players) gse.receiveInput(player, tick, bots(player, tick));
-    }
-    const lateTick = Math.max(0, tick - LATE_TICKS);
-    gse.receiveInput(lateTick % players, lateTick, bots(lateTick % players, lateTick));
+    for (let player = 0; player < players; player++) if (player !== tick % players) receive(player, tick);
+    if (tick >= LATE_TICKS) receive((tick - LATE_TICKS) % players, tick - LATE_TICKS);
     if (gse.isStale) runInline(gse.rollBack(), game);
     gse.twinRequests();
     runInline(gse.advance(), game);

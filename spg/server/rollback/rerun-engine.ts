@@ -91,7 +91,7 @@ function patchChanges(
   );
   const operations = patchOperations(events, before.changes.operations, after.operations);
   const fits = columns && operations && objects.every((table) => table !== undefined);
-  return fits ? { ...after, columns, objects, operations } : undefined;
+  return fits ? { tick: after.tick, revision: after.revision, columns, objects, operations } : undefined;
 }
 
 /** A table with no positions, or an operation that no actor is at the end of, may come from the whole world. */
@@ -110,7 +110,7 @@ function rerunPart(
   const reach = game.reach?.[engine];
   const part = new WorldPart(axes, earlier.frame, frame);
   if (reach === undefined || !part.addChanges(options.log)) return undefined;
-  if (part.size === 0) return { ...earlier.changes, revision: frame.revision };
+  if (part.size === 0) return earlier.changes;
   if (!isLocal(earlier.changes, frame, axes) || (reach > 0 && !part.hasPositions)) return undefined;
   // The first step adds all that the change can affect, and the second all that can affect those in turn.
   for (let step = 0, hasGrown = true; step < 2 && hasGrown; step++) {

@@ -1,4 +1,12 @@
-import { column, EVERYONE, isSeenTable, pickObjects, pickRows, rowOf } from '../../game/messages/frame.js';
+import {
+  column,
+  EVERYONE,
+  isSeenTable,
+  pickObjects,
+  pickRows,
+  rowOf,
+  withParts,
+} from '../../game/messages/frame.js';
 import {
   ascending,
   changedObjects,
@@ -112,8 +120,7 @@ export class WorldPart {
   /** One of the two frames, with only this part of the world. */
   cut(frame: Frame): Frame {
     const { ids } = this.actors;
-    return {
-      ...frame,
+    return withParts(frame, {
       inputs: pickRows(frame.inputs, rowsOf(frame.inputs, ids)),
       actors: pickRows(frame.actors, rowsOf(frame.actors, ids)),
       objects: frame.objects.map((table) => {
@@ -121,7 +128,7 @@ export class WorldPart {
         return selection ? pickObjects(table, rowsOf(table, selection.ids)) : table;
       }),
       operations: frame.operations.flatMap((group) => this.cutOperations(group)),
-    };
+    });
   }
 
   private get selections(): Selection[] {
