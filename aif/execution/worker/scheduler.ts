@@ -27,7 +27,7 @@ export class Scheduler {
   private epochMs: number | undefined;
   /** Sorted by time; equal times keep the order in which they were set. */
   private timers: ScheduledTimer[] = [];
-  private timeout: NodeJS.Timeout | undefined;
+  private disarm = (): void => undefined;
   private isHalted = false;
   private pausedAtMs: number | undefined;
 
@@ -80,7 +80,7 @@ export class Scheduler {
   halt(): void {
     this.isHalted = true;
     this.timers = [];
-    clearTimeout(this.timeout);
+    this.disarm();
   }
 
   private fire(isDue: (timer: ScheduledTimer) => boolean): void {
@@ -89,14 +89,22 @@ export class Scheduler {
 
   private arm(): void {
     if (this.mode === 'stepped' || this.epochMs === undefined) return;
-    clearTimeout(this.timeout);
+    this.disarm();
     const [first] = this.timers;
     if (!first || this.pausedAtMs !== undefined) return;
     const delayMs = Math.min(MAX_TIMEOUT_MS, Math.max(0, Math.ceil(first.atMs - this.nowMs())));
-    this.timeout = setTimeout(() => {
+    const onTime = (): void => {
       const nowMs = this.nowMs();
       this.fire((timer) => timer.atMs <= nowMs);
       this.arm();
-    }, delayMs);
+    };
+    // Node's shortest timeout is a millisecond.
+    if (delayMs === 0) {
+      const immediate = setImmediate(onTime);
+      this.disarm = () => clearImmediate(immediate);
+    } else {
+      const timeout = setTimeout(onTime, delayMs);
+      this.disarm = () => clearTimeout(timeout);
+    }
   }
 }
