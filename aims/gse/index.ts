@@ -78,12 +78,13 @@ export default defineAim<Shape>(async (aim) => {
 
   const publish = ({ state, hadPrediction, repeatLast }: TickResult): void => {
     const { tick } = state.frame;
-    // The report goes first. If the GSE dies between the two sends, it simulates the tick again, and no reader waits.
-    const delayMs = Math.max(0, aim.clock.nowMs() - deadlineMs(layout, tick, bufferTicks));
-    aim.send('Report', { tick, delayMs, hadPrediction, repeatLast });
+    const delayMs = (): number => Math.max(0, aim.clock.nowMs() - deadlineMs(layout, tick, bufferTicks));
+    // The twin is asked first, so that it gets a core before the readers of the GS do. While the GSE is catching up,
+    // its answer would arrive too late to be used.
+    if (delayMs() < tickMs(layout)) requestPredictions();
+    // The report goes before the GS. If the GSE dies between the two, it simulates the tick again, and no reader waits.
+    aim.send('Report', { tick, delayMs: delayMs(), hadPrediction, repeatLast });
     aim.send('GS', state);
-    // While the GSE is catching up, the twin's answer would arrive too late to be used.
-    if (delayMs < tickMs(layout)) requestPredictions();
     sendToTwin(twin.healthCheck(gse));
   };
   const loop = new TickLoop(gse, {
