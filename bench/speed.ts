@@ -30,7 +30,8 @@ const TICKS: TicksSize = {
   few: 100,
   many: 1000,
   roundTicks: 30,
-  warmUps: 6,
+  // A tick takes some 600 ticks to reach its steady speed.
+  warmUps: 20,
   rounds: 20,
   growthRounds: 8,
 };

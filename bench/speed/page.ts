@@ -149,7 +149,7 @@ function capacitySection({ size, trials }: CapacityResult): string {
   const split = placeFlags('split').map((word) => (word.includes('*') ? `'${word}'` : word));
   return `### Real time
 
-Each row is one match of ${formatInteger(size.ticks)} ticks by \`aif run spg-online\`, on the \`average\` link, with the twin's networks and the cheat detector. A match _holds_ if under 1% of its ticks are late, GSp is in time for 99% of the ticks that need it, and the Auditor judges the share of play that it promised. The first seconds count too. The numbers of players are tried by bisection among ${size.ladder.join(', ')}. The simulated clients and the Scorer share the cores with the server. "Two workers" is the placement of \`aif play\`: \`${split.join(' ')}\`.
+Each row is one match of ${formatInteger(size.ticks)} ticks by \`aif run spg-online\`, on the \`average\` link, with the twin's networks and the cheat detector. A match _holds_ if under 1% of its ticks are late, GSp is in time for 99% of the ticks that need it, and the Auditor judges the share of play that it promised. The first seconds count too. The numbers of players are tried by bisection among ${size.ladder.join(', ')}. The simulated clients and the Scorer share the cores with the server. "Two workers" is how \`aif play\` places a match of over 64 players: \`${split.join(' ')}\`.
 
 ${markdownTable([...header, 'GSp late', 'Audited (promised)', 'Peak MB (plain sum)'], rows.map(capacityRow))}
 Memory is what the controller, the broker and all workers have resident. Node's own code, which they share, counts once, and the targets are held to that. In brackets is the plain sum, as \`ps\` gives it, which counts that code once for each process.

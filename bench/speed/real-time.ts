@@ -4,7 +4,7 @@ import { promisify } from 'node:util';
 import type { RunResult } from '../../aif/index.js';
 import { packagePath } from '../../aif/platform/paths.js';
 import type { MatchAudit } from '../../spg/anticheat/audit/auditor.js';
-import { MATCH_PLACEMENT } from '../../spg/cli/placement.js';
+import { LARGE_MATCH } from '../../spg/cli/placement.js';
 import type { MatchSummary } from '../../spg/index.js';
 import { setFlags } from '../run-commands.js';
 import { logProgress } from './interleave.js';
@@ -12,7 +12,7 @@ import { type MemoryUsage, memoryUsageOf } from './memory-usage.js';
 import type { Workload } from './workload.js';
 
 /** Each way to place the AIMs in processes. With a process for each, every tick crosses the broker six times. */
-export const PLACEMENTS = { processes: {}, oneWorker: { '*': 'all' }, split: MATCH_PLACEMENT };
+export const PLACEMENTS = { processes: {}, oneWorker: { '*': 'all' }, split: LARGE_MATCH };
 export type Placement = keyof typeof PLACEMENTS;
 
 export function placeFlags(placement: Placement): string[] {

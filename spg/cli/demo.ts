@@ -5,7 +5,7 @@ import { aifHome, printJson, RunError, type RunWorkflow } from '../../aif/sdk/to
 import { METHODS } from '../evaluation/scoring/gaps.js';
 import type { MatchSummary } from '../evaluation/scoring/summary.js';
 import { formatRatio } from '../wording.js';
-import { MATCH_PLACEMENT } from './placement.js';
+import { placementFor } from './placement.js';
 import { trainWithProgress } from './train.js';
 
 const PLAYERS = 24;
@@ -79,7 +79,7 @@ async function demo(run: RunWorkflow, { bus, clock, json }: Flags): Promise<void
     });
     if (trained.status === 'stopped') return undefined;
     printStatus(`3/3 Playing a new match of ${PLAYED_TICKS / 60} s, with 200 ms of delay and 10% loss`);
-    return play({ ticks: PLAYED_TICKS, seed: 2, model, clock }, { bus, place: MATCH_PLACEMENT });
+    return play({ ticks: PLAYED_TICKS, seed: 2, model, clock }, { bus, place: placementFor(PLAYERS) });
   };
   const summary = await runSteps();
   if (json) printJson({ status: summary ? 'completed' : 'stopped', summary });

@@ -10,7 +10,7 @@ import {
 } from '../../aif/sdk/tools.js';
 import type { Games } from '../game/loader/open-game.js';
 import type { Invitation } from '../game/messages/wire.generated.js';
-import { LOCKSTEP_PLACEMENT, MATCH_PLACEMENT } from './placement.js';
+import { placementFor, SMALL_MATCH } from './placement.js';
 import { PracticeModel } from './practice-model.js';
 
 interface Flags {
@@ -67,9 +67,10 @@ async function playOnline(
   };
   const run = start(workflowOf({ cloud, lockstep }), {
     ...flags,
-    place: lockstep
-      ? LOCKSTEP_PLACEMENT
-      : { ...MATCH_PLACEMENT, ...(cloud && { 'Virtual-Client': 'video' }) },
+    place: {
+      ...(lockstep ? SMALL_MATCH : placementFor(Number(set['players'] ?? DEFAULT_PLAYERS))),
+      ...(cloud && { 'Virtual-Client': 'video' }),
+    },
     set: { ...defaults, ...(practice?.isTrained && { model: practice.folder }), ...set },
     onLog(record) {
       // The gateway's own line about the link is left out, since `printLink` gives it.
@@ -128,7 +129,7 @@ export function playCommand(start: StartWorkflow, games: Games): Command {
     .addOption(setOption())
     .option(
       '--bus <bus>',
-      'auto, nats, inline, or the URL of a running NATS server; on NATS the twin and the Virtual Client get a process each, and the other AIMs share one',
+      'auto, nats, inline, or the URL of a running NATS server; on NATS the AIMs share two processes, and the Virtual Client has a third',
       'auto',
     )
     .option('--record <file>', 'write every message to an MCAP trace, which "aif train" learns from')

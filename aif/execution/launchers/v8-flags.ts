@@ -8,7 +8,8 @@ const MEGABYTE = 1024 * 1024;
 const BASE_HEAP_MB = 48;
 /**
  * The semi-space size. The young generation takes up to three times this, which at V8's default size is a third of
- * a worker's memory. A run of few workers can afford `perRun` among them, and unacknowledged messages then die young.
+ * a worker's memory. The shared workers of a run can afford `perRun` among them, and unacknowledged messages then die
+ * young. A lone AIM's messages are handled faster with a size that fits the processor's cache.
  */
 const YOUNG_MB = { perAim: 2, perRun: 40, max: 16 };
 const OLD = { initialMb: 24, growthPercent: 100 };
@@ -27,7 +28,7 @@ export function v8Flags(policy: LaunchPolicy, cores = availableParallelism()): s
   const limitMb = Math.ceil(memoryBytes / MEGABYTE);
   const wantedMb = Math.max(
     YOUNG_MB.perAim * aimCount,
-    Math.floor(YOUNG_MB.perRun / workerCount),
+    aimCount > 1 ? Math.floor(YOUNG_MB.perRun / workerCount) : 0,
     Math.ceil((REQUESTED.youngShare * requestedBytes) / MEGABYTE),
   );
   const { growthPercent } = requestedBytes > 0 && limitMb === Infinity ? REQUESTED : OLD;
