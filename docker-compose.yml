@@ -147,7 +147,6 @@ services:
     read_only: true
     cap_drop: [ALL]
     security_opt: [no-new-privileges:true]
-    cpu_shares: 256
     tmpfs: [/tmp]
     volumes: [/state]
   twin-be-ai:
@@ -219,7 +218,6 @@ services:
     read_only: true
     cap_drop: [ALL]
     security_opt: [no-new-privileges:true]
-    cpu_shares: 256
     tmpfs: [/tmp]
     volumes: [/state]
   auditor:

@@ -18,6 +18,7 @@ async function startGateway(stored, snapshot, nowMs = 0) {
       get: async (key) => stored.get(key),
       delete: async (key) => stored.delete(key),
     },
+    shareInputs() {},
     on: (port, handler) => (handlers[port] = handler),
     send: (port, message) => (sent[port] = message),
   });

@@ -29,7 +29,7 @@ test('a worker that asks for memory gets a larger heap, within its limit', () =>
     [8, 400],
     [4, 100],
   ]);
-  expect(heapOf({ workerCount: 5 })).toEqual([8, 100]);
+  expect([1, 2].map((aimCount) => heapOf({ workerCount: 5, aimCount })[0])).toEqual([2, 8]);
 });
 
 test('this Node takes every flag, and collects garbage with them', () => {
