@@ -235,6 +235,17 @@ describe('the sync test', () => {
     expect(fault).toMatchObject({ kind: 'reach', engine: 'behaviour' });
   });
 
+  test('accepts an endless reach, and names the engine that fails without a column', () => {
+    const endless = declaring({ reach: { behaviour: Infinity, physics: Infinity, rules: Infinity } });
+    expect(syncTest(endless, { ticks: 40 }).fault).toBeUndefined();
+    const { fault } = syncTest(declaring({ reads: { physics: ['x'] } }), { ticks: 40 });
+    expect(fault).toMatchObject({
+      kind: 'reads',
+      engine: 'physics',
+      found: expect.stringContaining('an error'),
+    });
+  });
+
   test('finds a column that an engine reads and does not list', () => {
     const create = (options) => {
       const game = arena.create(options);

@@ -20,7 +20,11 @@ const SCHEMA = {
 };
 
 export function checkDeclarations(file: string, { reach, reads }: Game): void {
-  parseDocument(file, Buffer.from(JSON.stringify({ reach, reads })), SCHEMA);
+  // A reach may be endless, which JSON cannot say.
+  const json = JSON.stringify({ reach, reads }, (_, value: unknown) =>
+    value === Infinity ? Number.MAX_VALUE : value,
+  );
+  parseDocument(file, Buffer.from(json), SCHEMA);
 }
 
 /** Throws unless the engine gives `changes`, its answer to the whole frame, from only what it is said to read. */

@@ -114,6 +114,23 @@ function playAgain(game: Game, played: readonly PlayedTick[], firstTick: number)
   }
 }
 
+function expectSameFromReads(game: Game, engine: Engine, frame: Frame, expected: Frame): void {
+  const place = { kind: 'reads', tick: frame.tick, engine } as const;
+  let found: Frame;
+  try {
+    found = applyChanges(frame, runEngine(game, engine, frameFor(game, engine, frame)));
+  } catch (error) {
+    const [cause] = (error as Error).message.split('\n');
+    throw new SyncFaultError({
+      ...place,
+      field: 'its result',
+      expected: 'fine',
+      found: `an error (${cause})`,
+    });
+  }
+  expectSame(found, expected, place);
+}
+
 /** Plays the ticks without one player's input, and then brings that input in by a partial rollback. */
 function playLate(layout: Layout, game: Game, played: readonly PlayedTick[], firstTick: number): void {
   const options = { game, axes: positionColumns(layout), maxShare: Infinity };
@@ -126,14 +143,15 @@ function playLate(layout: Layout, game: Game, played: readonly PlayedTick[], fir
     early = beginFrame(early, standIn, 0);
     late = beginFrame(late, inputs, 0);
     ENGINES.forEach((engine, at) => {
-      const place = { tick: late.tick, engine };
-      const read = frameFor(game, engine, late);
-      expectSame(applyChanges(late, runEngine(game, engine, read)), stages[at]!, { ...place, kind: 'reads' });
+      expectSameFromReads(game, engine, late, stages[at]!);
       const frame = frameFor(game, engine, early);
       const changes = runEngine(game, engine, frame);
       early = applyChanges(early, changes);
-      late = applyChanges(late, rerunEngine(options, engine, read, { frame, changes }));
-      expectSame(late, stages[at]!, { ...place, kind: 'reach' });
+      late = applyChanges(
+        late,
+        rerunEngine(options, engine, frameFor(game, engine, late), { frame, changes }),
+      );
+      expectSame(late, stages[at]!, { kind: 'reach', tick: late.tick, engine });
     });
   }
 }
