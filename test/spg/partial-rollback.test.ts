@@ -15,6 +15,7 @@ import {
 } from '../../spg/game/messages/frame.js';
 import { FrameHistory } from '../../spg/game/messages/history.js';
 import { applyRevision, revisionOf } from '../../spg/game/messages/revision.js';
+import { createGsMigration } from '../../spg/recordings/traces/migrate-gs.js';
 import { GameStateEngine } from '../../spg/server/gse/game-state-engine.js';
 import { patchOperations } from '../../spg/server/rollback/operation-changes.js';
 import { rerunEngine } from '../../spg/server/rollback/rerun-engine.js';
@@ -307,6 +308,25 @@ test('a revision turns any frame into any other of its tick, and carries only wh
     ).toEqual([]);
   };
   fc.assert(fc.property(frame, frame, check), SEEDED);
+});
+
+test("the whole revised frames of the first release's traces become revisions that give those frames", () => {
+  const first = initialFrame(arena.layout, arena.create({ players: 3, seed: 1 }), 3);
+  const frameAt = (tick, revision) => {
+    const frame = structuredClone({ ...first, tick, revision });
+    column(frame.actors, 'x')[1] = tick + 10 * revision;
+    return frame;
+  };
+  const migrate = createGsMigration();
+  const history = new FrameHistory();
+  [[], [], [frameAt(1, 1)], [frameAt(1, 2), frameAt(2, 2)]].forEach((revised, tick) => {
+    const state = migrate({ frame: frameAt(tick, revised.length), revised, confirmedTick: tick - 3 });
+    expect(state.revisions.map(({ actors }) => [...actors.ids])).toEqual(revised.map(() => [1]));
+    history.add(state);
+  });
+  expect([...history.frames.values()].map(comparable)).toEqual(
+    [frameAt(0, 0), frameAt(1, 2), frameAt(2, 2), frameAt(3, 2)].map(comparable),
+  );
 });
 
 test('a history drops the frames that a missed GS may have revised', () => {

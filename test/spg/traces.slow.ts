@@ -9,6 +9,7 @@ import { applyRevision } from '../../spg/game/messages/revision.js';
 import { openSource } from '../../spg/recordings/open-source.js';
 import { readTracks } from '../../spg/recordings/read-tracks.js';
 import { exportRecording } from '../../spg/recordings/traces/export-recording.js';
+import { MESSAGE_MIGRATIONS } from '../../spg/recordings/traces/migrate-gs.js';
 import { folderWith } from '../support/files.js';
 import { aif } from '../support/processes.js';
 import { playMatch } from '../support/spg.js';
@@ -17,7 +18,8 @@ import { BUSES } from '../support/workflows.js';
 const MATCH = { network: 'poor', ticks: 60, players: 4 };
 const V1 = packagePath('test/fixtures/released/v1/trace.mcap');
 const trace = join(folderWith(), 'match.mcap');
-const replay = (path, options) => replayTrace(path, { bus: 'inline', ...options });
+const replay = (path, options) =>
+  replayTrace(path, { bus: 'inline', migrations: MESSAGE_MIGRATIONS, ...options });
 
 beforeAll(() => playMatch(MATCH, { bus: BUSES.at(-1), record: trace }));
 

@@ -77,19 +77,21 @@ export class TracePlayer {
     const { comparator } = this;
     const { channel, sequence, timeMs, data } = entry;
     const steps = this.stepsTo(entry, target) + (comparator.isAwaiting(port) ? 0 : EXTRA_STEPS);
+    // A migration must see every message, in order. Any other is decoded only if it has to be compared.
+    const migrated = this.migrate(entry, port);
     comparator.expect(port, {
       ...channel,
       sequence,
       timeMs,
       bytes: data.length,
-      decode: () => this.decode(entry),
+      decode: () => migrated ?? this.decode(entry),
     });
     for (let left = steps; left > 0 && comparator.isAwaiting(port); left--)
       yield { ...this.waitFor(entry, target), port };
   }
 
   private async feed(entry: TraceEntry, port: string, target: ReplayTarget): Promise<void> {
-    const message = this.migrate(entry, port);
+    const message = this.migrate(entry, port) ?? this.decode(entry);
     try {
       await target.send(this.subgraph.feeds.get(port)!, message, entry.channel.key);
     } catch (error) {
@@ -103,10 +105,11 @@ export class TracePlayer {
     this.fed++;
   }
 
+  /** It is undefined for a type that has no migration. */
   private migrate(entry: TraceEntry, port: string): unknown {
     const { migrations, migrationByPort } = this;
     const { typeName } = entry.channel;
-    if (!Object.hasOwn(migrations, typeName)) return this.decode(entry);
+    if (!Object.hasOwn(migrations, typeName)) return undefined;
     if (!migrationByPort.has(port)) migrationByPort.set(port, migrations[typeName]!());
     return migrationByPort.get(port)!(this.decode(entry) as never);
   }

@@ -51,6 +51,20 @@ export class GameScript {
     }
   }
 
+  /** As `call`, and throws if `errorOf` finds something wrong with the result. */
+  callChecked<Result>(
+    part: string,
+    run: () => Result,
+    errorOf: (result: Result) => string | undefined,
+  ): Result {
+    return this.call(part, () => {
+      const result = run();
+      const error = errorOf(result);
+      if (error !== undefined) throw new InputError(`${this.entryName}: ${part} returned ${error}`);
+      return result;
+    });
+  }
+
   /** Wraps a function of the game so that its errors pass as they are, but with the user's files in their stack. */
   withSourceStack<Args extends unknown[], Result>(run: (...args: Args) => Result): (...args: Args) => Result {
     return (...args) => {

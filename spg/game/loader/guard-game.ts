@@ -68,20 +68,9 @@ export function guardGame(script: GameScript, definition: GameDefinition, option
   checkParts(file, game);
   checkKey(file, layout, game.key);
   checkDeclarations(file, game);
-  const callChecked = <Result>(
-    part: string,
-    run: () => Result,
-    errorOf: (result: Result) => string | undefined,
-  ): Result =>
-    script.call(part, () => {
-      const result = run();
-      const error = errorOf(result);
-      if (error !== undefined) throw new InputError(`${file}: ${part} returned ${error}`);
-      return result;
-    });
   const guardEngine = (engine: Engine): EngineFunction => {
     return (frame) =>
-      callChecked(
+      script.callChecked(
         `the ${engine} engine, at tick ${frame.tick},`,
         () => game.engines[engine](frame),
         (result) => engineError(layout, result, frame.actors.ids),
@@ -89,7 +78,7 @@ export function guardGame(script: GameScript, definition: GameDefinition, option
   };
   return {
     initialState: () =>
-      callChecked(
+      script.callChecked(
         'initialState',
         () => game.initialState(),
         (state) => stateError(layout, state, options.players),
@@ -100,13 +89,13 @@ export function guardGame(script: GameScript, definition: GameDefinition, option
       rules: guardEngine('rules'),
     },
     bots(frame) {
-      const play = callChecked(
+      const play = script.callChecked(
         'bots',
         () => game.bots(frame),
         (bot) => (typeof bot === 'function' ? undefined : 'no function. Return (player, tick) => inputs.'),
       );
       return (player, tick) =>
-        callChecked(
+        script.callChecked(
           'a bot',
           () => play(player, tick),
           (values) => botError(layout, values),

@@ -51,32 +51,25 @@ function booleanError(result: unknown): string | undefined {
 /** Validates a user's `visibility`, and all that its functions return. */
 export function guardVisibility(script: GameScript, visibility: Visibility): Visibility {
   checkParts(`${script.entryName}: visibility`, visibility);
-  const checked = <Result>(
-    part: string,
-    run: () => Result,
-    errorOf: (result: Result) => string | undefined,
-  ): Result =>
-    script.call(part, () => {
-      const result = run();
-      const error = errorOf(result);
-      if (error !== undefined) throw new InputError(`${script.entryName}: ${part} returned ${error}`);
-      return result;
-    });
   const guarded: Visibility = { publicTables: visibility.publicTables, operations: visibility.operations };
   if (visibility.area)
     guarded.area = (frame, player) =>
-      checked('visibility.area', () => visibility.area!(frame, player), areaError);
+      script.callChecked('visibility.area', () => visibility.area!(frame, player), areaError);
   if (visibility.hides)
     guarded.hides = (frame) => {
-      const hides = checked('visibility.hides', () => visibility.hides!(frame), functionError);
+      const hides = script.callChecked('visibility.hides', () => visibility.hides!(frame), functionError);
       return (player, table, row) =>
-        checked('the function of visibility.hides', () => hides(player, table, row), booleanError);
+        script.callChecked('the function of visibility.hides', () => hides(player, table, row), booleanError);
     };
   if (visibility.summary)
     guarded.summary = (frame) => {
-      const tablesOf = checked('visibility.summary', () => visibility.summary!(frame), functionError);
+      const tablesOf = script.callChecked(
+        'visibility.summary',
+        () => visibility.summary!(frame),
+        functionError,
+      );
       return (player) =>
-        checked(
+        script.callChecked(
           'the function of visibility.summary',
           () => tablesOf(player),
           (tables) => summaryError(frame, tables),
