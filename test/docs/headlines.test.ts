@@ -54,9 +54,14 @@ const EXPECTED = {
     return [rounded(bare, 2), rounded(moleculer, 2)];
   },
   Capacity() {
-    const players = cells(['Most players at 60 Hz, in the best placement'], 'Measured')[0];
-    expect(cells(['Four workers', players], 'Holds')).toEqual(['yes']);
-    return [players, '60', rounded(cells(['Four workers', players], 'No GSp in time')[0])];
+    const [players] = cells(['Most players that hold, in the best placement'], 'Measured');
+    const best = (column) => cells(['Two workers', players], column)[0];
+    const [matches] = cells(
+      ['Most two-player matches in one sidecar, with under 1% of ticks late'],
+      'Measured',
+    );
+    expect(best('Holds')).toBe('yes');
+    return [players, '60', rounded(best('GSp late'), 1), rounded(best('Audited (promised)'), 1), matches];
   },
 };
 
@@ -67,6 +72,6 @@ test('every headline is checked', () => {
 test.each(headlines.map(([, name, text]) => [name, text]))(
   'the figures under "%s" are the results',
   (name, text) => {
-    expect(text.match(/\b\d+(\.\d+)?\b/g)).toEqual(EXPECTED[name]());
+    expect(text.match(/\b\d+([.,]\d+)?\b/g)).toEqual(EXPECTED[name]());
   },
 );
